@@ -1,0 +1,1 @@
+"""A squad of model reviewers that reads your change at every save."""

@@ -1,0 +1,3 @@
+from review_squad.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Git, snapshots, symbols, the privacy gate and the sandbox."""

@@ -1,0 +1,1 @@
+"""Second opinion, reconsideration and the quality gate."""

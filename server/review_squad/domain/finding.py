@@ -1,0 +1,118 @@
+"""A finding, its place in the code, and what has been said about it."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+Severity = Literal["critical", "high", "medium", "low", "info"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+State = Literal["open", "resolved", "dismissed", "withdrawn"]
+Verdict = Literal["agree", "concern", "disagree"]
+
+CHECKS = "checks"  # the reviewer key of the built-in checks
+SECOND_OPINION = "second-opinion"  # the reviewer key of what the second opinion adds
+
+
+def at_least(severity: Severity, floor: Severity) -> bool:
+    return SEVERITIES.index(severity) <= SEVERITIES.index(floor)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Quoted code in one version of a file, with enough around it to find it in another.
+
+    Lines count from 1, as git counts them. Columns count characters from 0, and the end is exclusive.
+    """
+
+    path: str
+    quote: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    above: str = ""  # the code just before and after, without white space
+    below: str = ""
+    twins: int = 1  # how often the quote stands in the file
+    rival: int = -1  # how much of `above` and `below` the most similar twin shares
+
+    def overlaps(self, other: "Place") -> bool:
+        return self.path == other.path and self.line <= other.end_line and other.line <= self.end_line
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Comment:
+    text: str
+    quote: str | None = None  # None for a general comment
+
+
+@dataclass(frozen=True)
+class Opinion:
+    state: Literal["pending", "completed", "failed"]
+    verdict: Verdict | None = None
+    comments: tuple[Comment, ...] = ()
+    route: str | None = None
+    error: str | None = None
+    owner: str | None = None  # the process that is asking, while pending
+
+
+@dataclass(frozen=True)
+class Event:
+    """One step in a finding's history. A revision keeps the wording that it replaced."""
+
+    kind: Literal["kept", "revised", "withdrawn", "dismissed", "restored"]
+    at: float
+    reason: str = ""
+    note: str = ""  # what the reviewer was asked to weigh
+    severity: Severity | None = None
+    title: str | None = None
+    why: str | None = None
+
+
+@dataclass(frozen=True)
+class Proof:
+    outcome: Literal["reproduced", "not reproduced", "inconclusive"]
+    reason: str
+    test_path: str
+    test: str
+    output: str
+    passes_with_fix: bool | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    place: Place
+    votes: dict[str, Severity]  # by reviewer; the first is the one whose wording this is
+    title: str
+    why: str
+    kind: str | None = None
+    replacement: str | None = None  # for `place.quote`
+    state: State = "open"
+    quiet: bool = False  # only saves have reported it so far
+    route: str | None = None
+    revised_severity: Severity | None = None
+    opinion: Opinion | None = None
+    proof: Proof | None = None
+    history: tuple[Event, ...] = ()
+    cause: tuple[str, str] | None = None  # path and symbol of the change that broke this place, if that is elsewhere
+    basis: str = ""  # a digest of the code and evidence that it was last judged on
+    basis_paths: tuple[str, ...] = ()
+    readings: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # its reviewer's tool calls: name, JSON
+
+    @property
+    def reviewer(self) -> str:
+        return next(iter(self.votes))
+
+    @property
+    def reviewers(self) -> list[str]:
+        return sorted(self.votes)
+
+    @property
+    def severity(self) -> Severity:
+        return self.revised_severity or min(self.votes.values(), key=SEVERITIES.index)
+
+    @property
+    def order(self) -> tuple[int, str, int, str]:
+        return SEVERITIES.index(self.severity), self.place.path, self.place.line, self.id

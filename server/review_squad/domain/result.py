@@ -1,0 +1,80 @@
+"""What a review came to, with everything that it did not read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from review_squad.domain.finding import Finding
+
+# Why a model's work failed, where the caller can do something about it.
+Trouble = Literal["offline", "budget", "key", "route", "overflow", "timeout", "invalid", "other"]
+
+
+@dataclass
+class Usage:
+    requests: int = 0
+    input_tokens: int = 0  # cached ones included
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = None  # None until a request with a known price
+
+    def add(self, other: "Usage") -> None:
+        self.requests += other.requests
+        self.input_tokens += other.input_tokens
+        self.cached_tokens += other.cached_tokens
+        self.output_tokens += other.output_tokens
+        if other.usd is not None:
+            self.usd = (self.usd or 0) + other.usd
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+    unread: bool = False  # source that should have been read, which makes the review partial
+
+
+@dataclass(frozen=True)
+class Unplaced:
+    """A finding whose quote is nowhere in the code."""
+
+    path: str
+    quote: str
+    title: str
+
+
+@dataclass
+class ReviewerOutcome:
+    key: str
+    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    verdict: str | None = None
+    error: str | None = None
+    trouble: Trouble | None = None
+
+
+@dataclass
+class Review:
+    scope: str
+    findings: list[Finding] = field(default_factory=list)
+    unplaced: list[Unplaced] = field(default_factory=list)
+    reviewers: list[ReviewerOutcome] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    notices: list[str] = field(default_factory=list)
+    checks_only: bool = False
+    files: int = 0  # how many had something to read
+
+    @property
+    def incomplete(self) -> bool:
+        return any(each.state != "done" for each in self.reviewers) or any(each.unread for each in self.skipped)
+
+    @property
+    def status(self) -> Literal["complete", "partial", "checks-only"]:
+        return "partial" if self.incomplete else "checks-only" if self.checks_only else "complete"
+
+    @property
+    def open(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.state == "open"]
+
+    def notice(self, text: str) -> None:
+        if text not in self.notices:
+            self.notices.append(text)

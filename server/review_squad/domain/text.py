@@ -1,0 +1,41 @@
+"""Small helpers that keep text as text."""
+
+import hashlib
+import re
+
+CHARS_PER_TOKEN = 4
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CODE_SPAN_OR_MARKUP = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*_\[\]<>&~$]|^[ \t]*[#=-])", re.MULTILINE)
+
+
+def plain(text: str) -> str:
+    """Safe for a terminal: no escapes, and nothing that reorders what is shown."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return plain(" ".join(text.split()))
+
+
+def markdown(text: str) -> str:
+    """Safe inside Markdown: code spans stay, while links, images, HTML and headings are shown as typed."""
+    return _CODE_SPAN_OR_MARKUP.sub(lambda found: found[1] or f"{found[2][:-1]}\\{found[2][-1]}", plain(text))
+
+
+def fenced(code: str, language: str = "") -> str:
+    """A Markdown code block that `code` cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{plain(code)}\n{fence}"
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: max(0, limit - 1)] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def digest(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=16).hexdigest()

@@ -1,0 +1,1 @@
+"""Routes, the one agent loop and the budget."""

@@ -1,0 +1,69 @@
+"""What the agent loop is given and what it returns. Reviewers, critics, assistants and workers differ only in this."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from review_squad.domain.errors import IncompleteError
+from review_squad.domain.result import Trouble
+from review_squad.settings.base import Effort
+
+Result = TypeVar("Result", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    run: Callable[[Any], Awaitable[str]]  # takes the validated arguments; a SquadError's message goes to the model
+
+
+@dataclass(frozen=True)
+class ResultTool(Generic[Result]):
+    """The call that ends a turn."""
+
+    name: str
+    description: str
+    arguments: type[Result]
+
+
+@dataclass(frozen=True)
+class Task(Generic[Result]):
+    """A request is `tools`, `system`, `shared`, `brief`, in that order. All before `brief` is marked for the cache."""
+
+    route: str
+    system: str
+    shared: str
+    brief: str  # has the `Role: NAME` line
+    result: ResultTool[Result]
+    max_tokens: int
+    tools: Sequence[Tool] = ()
+    effort: Effort | None = None
+    room_to_think: bool = False  # a reasoning model's thinking comes on top of `max_tokens`
+    max_turns: int = 8
+    # Seconds; by default `timeout_seconds`. Time spent waiting for a slot or for the budget does not count.
+    timeout: float | None = None
+    # What is wrong with a valid result, if anything. It goes back to the model once; the next result stands,
+    # and if there is none, the first does.
+    objection: Callable[[Result], Awaitable[str | None]] | None = None
+    # The result's arguments so far, unvalidated, as they stream in. A string is there only once it is whole.
+    # Each new attempt at the result starts with an empty dict.
+    on_partial: Callable[[dict[str, Any]], None] | None = None
+    # The provider has begun to answer, so the shared prefix can be read from its cache.
+    on_answering: Callable[[], None] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Result]):
+    result: Result
+    route: str  # the one that answered: the default route, if the task's own was rejected
+    readings: tuple[tuple[str, str], ...] = ()  # the tool calls made: name, and arguments as JSON
+
+
+class ModelError(IncompleteError):
+    def __init__(self, trouble: Trouble, message: str) -> None:
+        super().__init__(message)
+        self.trouble: Trouble = trouble

@@ -1,0 +1,1 @@
+"""One review: units, evidence, the squad, anchors, merge and report."""

@@ -1,0 +1,66 @@
+"""Reads YAML, within limits that no honest settings file comes near."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from review_squad.domain.errors import SquadError
+
+MAX_BYTES = 256_000
+MAX_DEPTH = 20
+MAX_VALUES = 20_000  # with aliases expanded
+
+
+def read_yaml(path: Path, inside: Path | None = None) -> dict[str, Any]:
+    """A missing or empty file sets nothing. With `inside`, a link that leads out of that folder is refused."""
+    try:
+        if inside and not path.resolve().is_relative_to(inside):
+            raise SquadError(f"{path} is a link to a file outside the repository. Replace it with a plain file.")
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise SquadError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(content) > MAX_BYTES:
+        raise SquadError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
+    values = parse_yaml(content, str(path))
+    if not isinstance(values, dict | None):
+        raise SquadError(f"{path} should hold keys and values, such as `model: ollama/qwen3-coder`.")
+    return values or {}
+
+
+@lru_cache(maxsize=32)
+def parse_yaml(content: bytes | str, source: str) -> Any:
+    try:
+        _check(yaml.compose(content, yaml.SafeLoader), source)
+        return yaml.safe_load(content)
+    except RecursionError:
+        raise SquadError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SquadError(f"{source}{line}: not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise SquadError(f"{source}: not valid YAML in UTF-8: {str(error).splitlines()[0]}.") from None
+
+
+def _check(document: yaml.Node | None, source: str) -> None:
+    waiting = [(document, 0)]
+    for _ in range(MAX_VALUES):
+        if not waiting:
+            return
+        node, depth = waiting.pop()
+        if depth > MAX_DEPTH:
+            raise RecursionError
+        if isinstance(node, yaml.SequenceNode):
+            waiting += [(item, depth + 1) for item in node.value]
+        elif isinstance(node, yaml.MappingNode):
+            seen = set()
+            for key, value in node.value:
+                if str(key.value) in seen:  # YAML would keep the last and say nothing
+                    raise SquadError(f"{source}, line {key.start_mark.line + 1}: {key.value} is set twice. Keep one.")
+                seen.add(str(key.value))
+                waiting.append((value, depth + 1))
+    raise SquadError(f"{source} holds more than the limit of {MAX_VALUES:,} values.")

@@ -1,0 +1,30 @@
+"""Where models are served, and what they cost."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from review_squad.settings.base import Section
+
+
+class Provider(Section):
+    api: Literal["openai-chat", "openai-responses", "anthropic"] = Field("openai-chat", description="The wire format.")
+    base_url: str = Field(pattern=r"^https?://", description="The server's address, such as http://127.0.0.1:8080/v1.")
+    api_key_env: str | None = Field(None, description="The variable that holds the key, if the server needs one.")
+
+
+class Price(Section):
+    input: float = Field(ge=0, description="USD per million input tokens.")
+    cached: float | None = Field(None, ge=0, description="USD per million cached input tokens; by default as `input`.")
+    output: float = Field(ge=0, description="USD per million output tokens.")
+
+
+PRESETS = {
+    "openai": {"api": "openai-responses", "base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"},
+    "anthropic": {"api": "anthropic", "base_url": "https://api.anthropic.com", "api_key_env": "ANTHROPIC_API_KEY"},
+    "deepseek": {"base_url": "https://api.deepseek.com", "api_key_env": "DEEPSEEK_API_KEY"},
+    "gemini": {"base_url": "https://generativelanguage.googleapis.com/v1beta/openai", "api_key_env": "GEMINI_API_KEY"},
+    "openrouter": {"base_url": "https://openrouter.ai/api/v1", "api_key_env": "OPENROUTER_API_KEY"},
+    "ollama": {"base_url": "http://localhost:11434/v1"},
+    "llamacpp": {"base_url": "http://localhost:8080/v1"},
+}

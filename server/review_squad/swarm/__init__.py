@@ -1,0 +1,1 @@
+"""Missions: many coding agents on one brief."""
