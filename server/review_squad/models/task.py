@@ -54,6 +54,10 @@ class Task(Generic[Result]):
     on_partial: Callable[[dict[str, Any]], None] | None = None
     # The provider has begun to answer, so the shared prefix can be read from its cache.
     on_answering: Callable[[], None] | None = None
+    fall_back: bool = True  # to the default route, if this one is rejected
+    # Wraps each request. It is given a function that sends it and returns the reply as JSON. It may wait first, keep
+    # that JSON, or return what it kept earlier without sending. Its own waiting does not count towards `timeout`.
+    around_request: Callable[[Callable[[], Awaitable[str]]], Awaitable[str]] | None = None
 
 
 @dataclass(frozen=True)

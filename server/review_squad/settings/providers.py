@@ -1,8 +1,9 @@
 """Where models are served, and what they cost."""
 
 from typing import Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from review_squad.settings.base import Section
 
@@ -11,6 +12,20 @@ class Provider(Section):
     api: Literal["openai-chat", "openai-responses", "anthropic"] = Field("openai-chat", description="The wire format.")
     base_url: str = Field(pattern=r"^https?://", description="The server's address, such as http://127.0.0.1:8080/v1.")
     api_key_env: str | None = Field(None, description="The variable that holds the key, if the server needs one.")
+    tool_calls: bool = Field(
+        True, description="Set to false if its models cannot call tools: they then answer in JSON."
+    )
+    context_tokens: int | None = Field(None, ge=1000, description="Its models' context size, where that is small.")
+
+    @field_validator("base_url")
+    @classmethod
+    def _check_address(cls, base_url: str) -> str:
+        address = urlsplit(base_url)
+        if not address.hostname or address.port == 0 or not base_url.isprintable():
+            raise ValueError("should be an address such as http://127.0.0.1:8080/v1")
+        if "@" in address.netloc:
+            raise ValueError("should hold no user name or password. Store a key with `review-squad setup`")
+        return base_url.rstrip("/")
 
 
 class Price(Section):

@@ -1,0 +1,90 @@
+"""The door to the models. Cheap to import and to make: SDKs load only when a request is certain."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from review_squad.domain.errors import SquadError
+from review_squad.domain.result import Usage
+from review_squad.models.budget import Budget, DailyBudget, ledger
+from review_squad.models.habits import habits_of
+from review_squad.models.opening import opening
+from review_squad.models.pacing import Clock
+from review_squad.models.pool import Background, pool
+from review_squad.models.prices import cost
+from review_squad.models.routes import resolve
+from review_squad.models.task import ModelError, Outcome, Result, Task
+from review_squad.settings.schema import Settings
+from review_squad.store.database import StoreError
+
+
+class Models:
+    """One for each job. `budget` and `max_concurrent` take the place of the user's daily ones."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        automatic: bool = False,
+        usage: Usage | None = None,
+        notify: Callable[[str], None] | None = None,
+        budget: Budget | None = None,
+        max_concurrent: int | None = None,
+    ) -> None:
+        self.settings = settings
+        self.usage = usage or Usage()
+        self.budget = budget or DailyBudget(settings.daily_budget_usd, automatic)
+        self.max_concurrent = max_concurrent
+        self._notify = notify
+        self._notices: set[str] = set()
+
+    async def run(self, task: Task[Result]) -> Outcome[Result]:
+        """Raises ModelError. Cancelling it closes the stream."""
+        await pool().connection(resolve(self.settings, task.route))
+        from review_squad.models.loop import Conversation  # loaded by now, off the event loop
+        from review_squad.models.sender import Sender
+
+        seconds = task.timeout or self.settings.timeout_seconds
+        clock = Clock(seconds)
+        sender = Sender(self, task, clock)
+        try:
+            return await Conversation(task, sender, clock, self.notify).run()
+        except TimeoutError:
+            message = (
+                f"{sender.route} timed out after {seconds:g} s. Raise `timeout_seconds`, or choose a faster model."
+            )
+            raise ModelError("timeout", message) from None
+        except StoreError as error:
+            raise ModelError("other", str(error)) from None
+
+    def prepare(self, routes: Iterable[str]) -> Background[None]:
+        """Starts loading what these routes need. It sends nothing, and leaves any problem for `run` to report."""
+        loading = []
+        for name in dict.fromkeys(routes):
+            with suppress(ModelError):
+                loading.append((name, pool().connection(resolve(self.settings, name))))
+
+        def finish() -> None:
+            for name, connection in loading:
+                with suppress(SquadError):
+                    connection.result()
+                    self.estimate(name, 1, 1)
+                    ledger()
+
+        return Background(finish)
+
+    def estimate(self, route: str, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float | None:
+        """USD, or None without a price. `input_tokens` includes the cached ones."""
+        return cost(self.settings, resolve(self.settings, route), input_tokens, output_tokens, cached_tokens)
+
+    def preview(self, task: Task[Result]) -> str:
+        """The tools and the words of the task's first request."""
+        return str(opening(task, plain=habits_of(resolve(self.settings, task.route)).calls_tools is False))
+
+    def context_tokens(self, route: str) -> int | None:
+        """From the provider's settings, or from what Ollama has told this process."""
+        return habits_of(resolve(self.settings, route)).context_tokens
+
+    def notify(self, text: str) -> None:
+        if self._notify and text not in self._notices:
+            self._notices.add(text)
+            self._notify(text)

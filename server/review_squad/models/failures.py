@@ -1,0 +1,106 @@
+"""Says what a provider's error means, and whether to try again."""
+
+import re
+
+from pydantic_ai import exceptions as errors
+
+from review_squad.domain.result import Trouble
+from review_squad.domain.text import one_line, shorten
+from review_squad.models.connection import Connection
+from review_squad.models.task import ModelError
+from review_squad.models.truncation import how_to_raise_context
+
+# Wordings of servers that the library does not sort for us.
+_NO_TOOLS = re.compile(
+    r"(not|n't) support(ed)?:? (tool|function)|support tool use|(tools?|function)( call(s|ing)| use)?'? (is |are )?"
+    r"(not |un)supported|unsupported param\w*: '?tools|enable-auto-tool-choice|tools param requires",
+    re.IGNORECASE,
+)
+_OVERFLOW = re.compile(r"exceed_context_size|context (size|length|window)|number of tokens allowed|too long", re.I)
+_NO_CREDIT = re.compile(r"PerDay|insufficient_quota|credit balance|no credit|insufficient (credit|balance)", re.I)
+_NO_MODEL = re.compile(
+    r"(unknown|invalid|unsupported|not a valid|no such) model|model\b.{0,80}\b(not (found|exist))", re.IGNORECASE
+)
+
+
+class TransientError(ModelError):
+    """Worth another attempt."""
+
+    def __init__(self, trouble: Trouble, message: str, wait: float | None = None, throttled: bool = False) -> None:
+        super().__init__(trouble, message)
+        self.wait, self.throttled = wait, throttled
+
+
+class NoToolsError(ModelError):
+    pass
+
+
+def was_refused(error: BaseException) -> bool:
+    """Whether the provider certainly did no work, and so charges nothing."""
+    if isinstance(error, errors.ModelHTTPError):
+        return not error.in_stream
+    if isinstance(error, errors.ModelConnectionError):
+        return error.phase in ("connect", "pool")
+    return isinstance(error, errors.ModelRequestRejectedError | errors.UserError)
+
+
+def explained(error: Exception, connection: Connection) -> ModelError:
+    route = connection.route
+    name, address = route.provider_name, route.provider.base_url
+    body, status = getattr(error, "body", None), getattr(error, "status_code", 0)
+    whole = str(body or error)[:4000]
+    said = _message(body) or str(error)
+    said = shorten(one_line(said.replace(connection.key, "…") if connection.key else said), 300).rstrip(".")
+    wait = getattr(error, "retry_after", None)
+
+    if isinstance(error, errors.ModelConnectionError) and was_refused(error):
+        advice = "Start the server" if route.local else "Check the network"
+        cause = " Its certificate is not trusted." if _has_cause(error, "CERTIFICATE_VERIFY") else ""
+        return ModelError(
+            "offline", f"{name} cannot be reached at {address}.{cause} {advice}, or run `review-squad doctor`."
+        )
+    if status == 402 and wait is not None:  # OpenRouter: credit is held by requests in flight
+        return TransientError("budget", f"{name} is short of credit: {said}. Add credit there.", wait, throttled=True)
+    if isinstance(error, errors.ModelQuotaExceededError) or (status >= 400 and _NO_CREDIT.search(whole)):
+        return ModelError("budget", f"The account at {name} has no credit or quota left: {said}. Add credit there.")
+    if isinstance(error, errors.ModelRateLimitError):
+        message = f"{name} is limiting requests (429): {said}. Try again later, or lower `max_concurrent`."
+        return TransientError("offline", message, wait, throttled=True)
+    if isinstance(error, errors.ModelAuthenticationError) or "API_KEY_INVALID" in whole:
+        problem = "refused the key" if connection.key else "wants a key"
+        detail = f": {said}" if status == 403 else ""  # a 401 may quote part of the key
+        return ModelError("key", f"{name} {problem} ({status}){detail}. Run `review-squad setup` to store one.")
+    if _NO_TOOLS.search(whole):
+        return NoToolsError("other", f"{route} takes no tools: {said}. Choose another model.")
+    if (
+        isinstance(error, errors.ModelContextWindowExceededError)
+        or status == 413
+        or (status == 400 and _OVERFLOW.search(whole))
+    ):
+        return ModelError("overflow", f"The request is too long for {route}: {said}. {how_to_raise_context(route)}")
+    if isinstance(error, errors.ModelNotFoundError) or (status in (400, 422) and _NO_MODEL.search(whole)):
+        advice = (
+            f"Run `ollama pull {route.model}`" if route.preset == "ollama" else "Check the model's name and base_url"
+        )
+        return ModelError("route", f"{name} rejected the route {route} ({status}): {said}. {advice}.")
+    if status >= 500 or status in (408, 409):
+        return TransientError("offline", f"{name} is failing ({status}): {said}. Try again later.", wait)
+    if status or was_refused(error):
+        return ModelError(
+            "other", f"{route} refused the request ({status or 'not sent'}): {said}. Run `review-squad doctor`."
+        )
+    return TransientError(
+        "other", f"The answer from {route} broke off: {said}. Try again, or run `review-squad doctor`.", wait
+    )
+
+
+def _message(body: object) -> str | None:
+    if isinstance(body, list) and body:
+        return _message(body[0])
+    if isinstance(body, dict):
+        return _message(body.get("error") or body.get("message") or body.get("detail"))
+    return body if isinstance(body, str) else None
+
+
+def _has_cause(error: BaseException | None, text: str) -> bool:
+    return error is not None and (text in str(error) or _has_cause(error.__cause__, text))

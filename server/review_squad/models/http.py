@@ -1,0 +1,35 @@
+"""The HTTP client behind every request to a provider."""
+
+import ssl
+from functools import cache
+
+import httpx2
+
+from review_squad.models.routes import is_loopback
+
+CONNECT_SECONDS = 10
+# The SDKs add keys, organisations and any headers that they find in the environment, whoever the server is.
+_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
+_HEADERS |= {"anthropic-version", "anthropic-beta"}
+
+
+def http_client(base_url: str, key: str | None) -> httpx2.AsyncClient:
+    async def own_headers(request: httpx2.Request) -> None:
+        for name in set(request.headers) - _HEADERS:
+            del request.headers[name]
+        if key:
+            request.headers["authorization"] = f"Bearer {key}"
+
+    return httpx2.AsyncClient(
+        verify=_certificates(),
+        trust_env=not is_loopback(base_url),  # a proxy would take local work off this machine
+        follow_redirects=False,
+        timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # a task's own clock bounds the rest
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=60),
+        event_hooks={"request": [own_headers]},
+    )
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()

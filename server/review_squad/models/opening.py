@@ -1,0 +1,45 @@
+"""What a task's first request holds, whatever the wire format."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from review_squad.models.schemas import Schema, lean_schema, short_schema
+from review_squad.models.task import Task, Tool
+from review_squad.prompts import render
+
+
+@dataclass(frozen=True)
+class Opening:
+    tools: list[dict[str, Any]]  # name, description and parameters
+    system: str
+    shared: str
+    brief: str
+    schema: Schema | None = None  # for a model without tool calls: what its reply is bound to
+
+    def __str__(self) -> str:
+        return "\n\n".join(filter(None, [*map(_compact, self.tools), self.system, self.shared, self.brief]))
+
+
+def opening(task: Task[Any], plain: bool, short: bool = False) -> Opening:
+    """`plain` asks for the result as JSON text, and `short` for less of it."""
+    system, shared, brief = map(sendable, (task.system, task.shared, task.brief))
+    result = task.result
+    if not plain:
+        offered: list[Tool | Any] = [*task.tools, result]
+        tools = [
+            {"name": t.name, "description": t.description, "parameters": lean_schema(t.arguments)} for t in offered
+        ]
+        return Opening(tools, system, shared, brief)
+    schema = short_schema(lean_schema(result.arguments)) if short else lean_schema(result.arguments)
+    how = render("loop/plain", name=result.name, description=result.description, schema=_compact(schema), short=short)
+    return Opening([], system, shared, f"{brief}\n\n{how}", schema)
+
+
+def sendable(text: str) -> str:
+    """Bytes that were not UTF-8 cannot go into JSON."""
+    return text.encode(errors="replace").decode()
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

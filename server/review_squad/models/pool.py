@@ -1,0 +1,119 @@
+"""What all jobs on one event loop share: connections and gates. Slow loading happens in a thread."""
+
+import asyncio
+import gc
+import importlib
+import threading
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from review_squad.domain.errors import SquadError
+from review_squad.models.habits import forget
+from review_squad.models.pacing import Gate
+from review_squad.models.routes import Route, is_loopback
+from review_squad.models.task import ModelError
+from review_squad.settings.keys import KeySource, find_key
+
+if TYPE_CHECKING:
+    from review_squad.models.connection import Connection
+
+Value = TypeVar("Value")
+_loading = threading.RLock()  # threads that import one package at once can each see it half made
+
+
+class Background(Future[Value]):
+    """Work in a thread that never delays the process's exit. Await it, or wait for its `result()`."""
+
+    def __init__(self, work: Callable[[], Value]) -> None:
+        super().__init__()
+        self.set_running_or_notify_cancel()  # one waiter's cancellation must not fail the others
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def _run(self, work: Callable[[], Value]) -> None:
+        try:
+            self.set_result(work())
+        except Exception as error:
+            self.set_exception(error)
+
+    def __await__(self) -> Generator[Any, None, Value]:
+        if not self.done():
+            yield from asyncio.wrap_future(self).__await__()
+        return self.result()
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._connections: dict[Route, tuple[KeySource | None, Background[Connection]]] = {}
+        self._gates: dict[tuple[str, int | None], Gate] = {}
+
+    def connection(self, route: Route) -> "Background[Connection]":
+        """A changed provider is another route, and a changed key another source, so neither needs a restart."""
+        source = key_source(route)
+        known, connection = self._connections.get(route, (source, None))
+        if known != source:
+            forget(route)
+        if not connection or known != source or (connection.done() and connection.exception()):
+            connection = Background(lambda: _connect(route, source))
+            self._connections[route] = source, connection
+        return connection
+
+    def gate(self, route: Route, own_limit: int | None) -> Gate:
+        """Work with a limit of its own, such as a mission, does not queue with the reviews."""
+        return self._gates.setdefault((route.provider.base_url, own_limit), Gate())
+
+
+_pools: dict[asyncio.AbstractEventLoop | None, Pool] = {}
+
+
+def pool() -> Pool:
+    """The running loop's pool. What was prepared before any loop ran goes to the first that asks."""
+    try:
+        loop = asyncio.get_running_loop()
+    except RuntimeError:
+        loop = None
+    if loop not in _pools:
+        for closed in [each for each in list(_pools) if each and each.is_closed()]:
+            _pools.pop(closed, None)
+        _pools[loop] = _pools.pop(None, None) or Pool()
+    return _pools[loop]
+
+
+def key_source(route: Route) -> KeySource | None:
+    provider = route.provider
+    try:
+        source = find_key(route.provider_name, provider)
+    except SquadError as error:
+        raise ModelError("key", str(error)) from None
+    if not source and provider.api_key_env and not is_loopback(provider.base_url):
+        raise ModelError(
+            "key",
+            f"There is no key for {route.provider_name}. Run `review-squad setup`, or set {provider.api_key_env}.",
+        )
+    return source
+
+
+def _connect(route: Route, source: KeySource | None) -> "Connection":
+    try:
+        key = source.read() if source else None
+    except SquadError as error:
+        raise ModelError("key", str(error)) from None
+    with _loading:
+        _import_sdk("anthropic" if route.provider.api == "anthropic" else "openai")
+        from review_squad.models.connection import connect
+        from review_squad.models.http import http_client
+
+        return connect(route, http_client(route.provider.base_url, key), key)
+
+
+@cache
+def _import_sdk(sdk: str) -> None:
+    # These imports make a great many objects that live for ever. Collecting among them is wasted, now and later.
+    gc.disable()
+    try:
+        for module in (f"pydantic_ai.models.{sdk}", "review_squad.models.sender", "review_squad.models.loop"):
+            importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,0 +1,61 @@
+"""A route, `provider/model`, with what the settings say about its provider."""
+
+from dataclasses import dataclass
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from review_squad.models.task import ModelError
+from review_squad.settings.providers import PRESETS, Provider
+from review_squad.settings.schema import Settings
+
+OLLAMA_PORT = 11434
+
+
+@dataclass(frozen=True)
+class Route:
+    provider_name: str
+    model: str
+    provider: Provider
+
+    def __str__(self) -> str:
+        return f"{self.provider_name}/{self.model}"
+
+    @property
+    def local(self) -> bool:
+        """Whether the code stays on this machine. A local Ollama passes its cloud models' requests on."""
+        return is_loopback(self.provider.base_url) and not self.model.lower().endswith(("-cloud", ":cloud"))
+
+    @property
+    def preset(self) -> str | None:
+        """Whose habits the server has, known by the provider's name or else by its address."""
+        if self.provider_name in PRESETS:
+            return self.provider_name
+        address = urlsplit(self.provider.base_url)
+        if address.port == OLLAMA_PORT:
+            return "ollama"
+        hosted = {name: preset["base_url"] for name, preset in PRESETS.items() if "api_key_env" in preset}
+        return next((name for name, url in hosted.items() if urlsplit(url).hostname == address.hostname), None)
+
+
+def resolve(settings: Settings, route: str) -> Route:
+    name, _, model = route.partition("/")
+    if name in settings.providers:
+        return Route(name, model, settings.providers[name])
+    if name in PRESETS:
+        return Route(name, model, Provider.model_validate(PRESETS[name]))
+    raise ModelError(
+        "route", f"The route {route} names an unknown provider. Add {name} to `providers` in the settings."
+    )
+
+
+def is_local(settings: Settings, route: str) -> bool:
+    return resolve(settings, route).local
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified  # servers print 0.0.0.0, and people paste it

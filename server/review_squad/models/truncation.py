@@ -1,0 +1,29 @@
+"""Ollama, and some other local servers, cut a prompt that is too long and answer as if they had read it all."""
+
+from review_squad.domain.text import CHARS_PER_TOKEN
+from review_squad.models.routes import Route
+
+# With runs of whitespace counted as one character, code has between 2 and 5 characters to a token.
+DENSEST, SPARSEST = 2, 5
+SMALLEST_CONTEXT = 2048
+
+
+def size_of(text: str) -> int:
+    return len(" ".join(text.split()))
+
+
+def was_cut(size: int, tokens_read: int, context: int | None) -> bool:
+    """Whether a server that reports `tokens_read` for a prompt of `size` characters cannot have read it all."""
+    if size / DENSEST < (context or SMALLEST_CONTEXT):
+        return False
+    if context and (tokens_read >= context - 8 or size / CHARS_PER_TOKEN > context):
+        return True
+    return 0 < tokens_read < size / (SPARSEST if context else SPARSEST + 1)
+
+
+def how_to_raise_context(route: Route) -> str:
+    if route.preset == "ollama":
+        return "Restart Ollama with a larger context: `OLLAMA_CONTEXT_LENGTH=32768 ollama serve`."
+    if route.preset == "llamacpp":
+        return "Restart llama-server with a larger context, such as `-c 32768`; its slots share it."
+    return "Give the server a larger context, choose a model that has one, or review less at once."

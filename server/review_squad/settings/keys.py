@@ -1,0 +1,103 @@
+"""Providers' keys: in the system's key store, in a file that only the user can read, or in a variable."""
+
+import json
+import os
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from review_squad.domain.errors import SquadError
+from review_squad.settings.folders import APP, config_folder
+from review_squad.settings.providers import Provider
+
+
+@dataclass(frozen=True)
+class KeySource:
+    """Where a key is. It changes whenever the key does, and finding it never opens the key store, which is slow."""
+
+    kind: Literal["key store", "file", "variable"]
+    name: str
+    value: str = field(repr=False)  # the key itself; for the key store, a mark that is new at each save
+
+    def __str__(self) -> str:
+        return "the system's key store" if self.kind == "key store" else f"the {self.kind} {self.name}"
+
+    def read(self) -> str:
+        key = _from_store(self.name) if self.kind == "key store" else self.value
+        return checked(key, f"The key in {self}")
+
+
+def keys_file() -> Path:
+    return config_folder() / "keys.json"
+
+
+def find_key(name: str, provider: Provider) -> KeySource | None:
+    """A stored key comes first, so that a terminal and an editor use the same one."""
+    entry = _entries().get(name, {})
+    if "key" in entry:
+        return KeySource("file", str(keys_file()), entry["key"])
+    if "stored" in entry:
+        return KeySource("key store", name, entry["stored"])
+    if provider.api_key_env and (key := os.environ.get(provider.api_key_env, "").strip()):
+        return KeySource("variable", provider.api_key_env, key)
+    return None
+
+
+def checked(key: str, what: str = "The key") -> str:
+    key = key.strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise SquadError(
+            f"{what} is empty, or has characters that no key has. Run `review-squad setup` with a new one."
+        )
+    return key
+
+
+def save_key(name: str, key: str) -> None:
+    import keyring.errors
+
+    try:
+        keyring.set_password(APP, name, key)
+        stored = keyring.get_password(APP, name) == key  # the null backend takes a key and keeps nothing
+    except keyring.errors.KeyringError:
+        stored = False
+    _set_entry(name, {"stored": secrets.token_hex(8)} if stored else {"key": key})
+
+
+def forget_key(name: str) -> None:
+    if name in _entries():
+        _set_entry(name, None)
+
+
+def _from_store(name: str) -> str:
+    import keyring.errors
+
+    try:
+        key = keyring.get_password(APP, name)
+    except keyring.errors.KeyringError:
+        key = None
+    if not key:
+        raise SquadError(
+            f"The system's key store did not give the key for {name}. Unlock it, or run `review-squad setup`."
+        )
+    return key
+
+
+def _entries() -> dict[str, dict[str, str]]:
+    try:
+        content = keys_file().read_bytes()
+        return TypeAdapter(dict[str, dict[str, str]]).validate_json(content)
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValidationError):
+        raise SquadError(f"{keys_file()} cannot be read. Move it away, then run `review-squad setup`.") from None
+
+
+def _set_entry(name: str, entry: dict[str, str] | None) -> None:
+    from review_squad.settings.files import changing, replace
+
+    with changing(keys_file()):
+        entries = {key: value for key, value in (_entries() | {name: entry}).items() if value}
+        replace(keys_file(), json.dumps(entries, indent=2) + "\n")
