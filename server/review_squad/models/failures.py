@@ -37,6 +37,8 @@ class NoToolsError(ModelError):
 
 def was_refused(error: BaseException) -> bool:
     """Whether the provider certainly did no work, and so charges nothing."""
+    if _is_redirect(error):
+        return True
     if isinstance(error, errors.ModelHTTPError):
         return not error.in_stream
     if isinstance(error, errors.ModelConnectionError):
@@ -59,6 +61,8 @@ def explained(error: Exception, connection: Connection) -> ModelError:
         return ModelError(
             "offline", f"{name} cannot be reached at {address}.{cause} {advice}, or run `review-squad doctor`."
         )
+    if _is_redirect(error):
+        return ModelError("other", f"{address} redirects, and code is not sent on. Set `base_url` to the final address.")
     if status == 402 and wait is not None:  # OpenRouter: credit is held by requests in flight
         return TransientError("budget", f"{name} is short of credit: {said}. Add credit there.", wait, throttled=True)
     if isinstance(error, errors.ModelQuotaExceededError) or (status >= 400 and _NO_CREDIT.search(whole)):
@@ -104,3 +108,7 @@ def _message(body: object) -> str | None:
 
 def _has_cause(error: BaseException | None, text: str) -> bool:
     return error is not None and (text in str(error) or _has_cause(error.__cause__, text))
+
+
+def _is_redirect(error: BaseException) -> bool:
+    return getattr(error.__cause__, "status_code", 0) in range(300, 400)

@@ -133,7 +133,9 @@ class Conversation(Generic[Result]):
             self._short |= runs_on
             return runs_on
         route = self._sender.route
-        ignores_tools = route.provider.api == "openai-chat" and not habits_of(route).calls_tools
+        # The other presets' servers either pass tools on or refuse them aloud.
+        may_drop_tools = route.provider.api == "openai-chat" and route.preset in (None, "llamacpp")
+        ignores_tools = may_drop_tools and not habits_of(route).calls_tools
         if ignores_tools and self._repairs == MAX_REPAIRS and not self._objected_to:
             self._plain, self._repairs = True, MAX_REPAIRS - 1
         return self._plain

@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel
+
 from review_squad.models.schemas import Schema, lean_schema, short_schema
-from review_squad.models.task import Task, Tool
+from review_squad.models.task import ResultTool, Task, Tool
 from review_squad.prompts import render
 
 
@@ -24,9 +26,9 @@ class Opening:
 def opening(task: Task[Any], plain: bool, short: bool = False) -> Opening:
     """`plain` asks for the result as JSON text, and `short` for less of it."""
     system, shared, brief = map(sendable, (task.system, task.shared, task.brief))
-    result = task.result
+    result: ResultTool[BaseModel] = task.result
     if not plain:
-        offered: list[Tool | Any] = [*task.tools, result]
+        offered: list[Tool | ResultTool[BaseModel]] = [*task.tools, result]
         tools = [
             {"name": t.name, "description": t.description, "parameters": lean_schema(t.arguments)} for t in offered
         ]

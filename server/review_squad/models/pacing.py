@@ -50,6 +50,7 @@ class Clock:
     async def running(self, queued_until: Callable[[], float] = lambda: 0) -> AsyncIterator[None]:
         """Raises TimeoutError when the time is up. Time before `queued_until()` is given back."""
         loop, began = asyncio.get_running_loop(), time.monotonic()
+        timer: asyncio.TimerHandle
 
         def left() -> float:
             return self.left - (time.monotonic() - max(began, queued_until()))

@@ -76,7 +76,7 @@ def pool() -> Pool:
     if loop not in _pools:
         for closed in [each for each in list(_pools) if each and each.is_closed()]:
             _pools.pop(closed, None)
-        _pools[loop] = _pools.pop(None, None) or Pool()
+        _pools[loop] = _pools.pop(None, Pool())
     return _pools[loop]
 
 
@@ -114,6 +114,7 @@ def _import_sdk(sdk: str) -> None:
     try:
         for module in (f"pydantic_ai.models.{sdk}", "review_squad.models.sender", "review_squad.models.loop"):
             importlib.import_module(module)
+        asyncio.run(importlib.import_module("anyio").sleep(0))  # loads the HTTP client's back end
     finally:
         gc.freeze()
         gc.enable()

@@ -59,3 +59,16 @@ def is_loopback(url: str) -> bool:
     except ValueError:
         return host == "localhost"
     return address.is_loopback or address.is_unspecified  # servers print 0.0.0.0, and people paste it
+
+
+def routes_in_use(settings: Settings) -> list[str]:
+    """The default route first."""
+    routes = [
+        settings.model,
+        *(reviewer.model for reviewer in settings.reviewers.values() if reviewer.enabled),
+        settings.second_opinion.model if settings.second_opinion.mode != "off" else None,
+        settings.quality_gate.model if settings.quality_gate.enabled else None,
+        settings.swarm.lead_model,
+        settings.swarm.worker_model,
+    ]
+    return list(dict.fromkeys(filter(None, routes)))

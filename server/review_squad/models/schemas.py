@@ -42,7 +42,7 @@ def short_schema(schema: Schema) -> Schema:
     """Binds a model that ran on until it was cut off. Optional fields go, as a replacement cut short would do harm."""
     if "properties" in schema:
         fields = {
-            name: short_schema(schema["properties"][name]) for name in schema.get("required", schema["properties"])
+            name: short_schema(schema["properties"][name]) for name in schema.get("required") or schema["properties"]
         }
         return schema | {"properties": fields, "additionalProperties": False}
     if schema.get("type") == "array":

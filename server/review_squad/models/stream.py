@@ -1,13 +1,14 @@
 """One request on the wire, and its answer as it streams in."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic_ai import messages as parts
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.tools import ToolDefinition
 
 from review_squad.models.connection import Connection
@@ -71,24 +72,43 @@ class Attempt:
             )
             for tool in opening.tools
         ]
-        async with model_request_stream(
+        request = model_request_stream(
             self._connection.model,
             [self._first_message(), *self._later],
             model_settings=self._connection.settings(max_tokens, task.effort, opening.schema, bool(self._later)),
             model_request_parameters=ModelRequestParameters(function_tools=tools),
             instrument=False,
-        ) as stream:
-            self._queued_until = self._gate.moved_at
-            if task.on_answering:
-                task.on_answering()
-            try:
-                async for event in stream:
+        )
+        async with aclosing(self._events(request)) as events:
+            async for event in events:
+                if self._queued_until is None:
+                    self._queued_until = self._gate.moved_at
+                if event:
                     self._gate.moved_at = time.monotonic()
                     self._take(event)
-            finally:
-                self.response = stream.get()
+                elif task.on_answering:
+                    task.on_answering()
+        assert self.response
         self._check_ending(self.response)
         return self.response
+
+    async def _events(
+        self, request: AbstractAsyncContextManager[StreamedResponse]
+    ) -> AsyncGenerator[parts.ModelResponseStreamEvent | None]:
+        """None once the answer has begun, then its events. Apart from `send`, so that our own errors stay ours."""
+        try:
+            async with request as stream:
+                try:
+                    yield None
+                    async for event in stream:
+                        yield event
+                finally:
+                    self.response = stream.get()
+        except (AttributeError, AssertionError, LookupError, TypeError, ValueError) as error:
+            # The SDKs do not validate events, and trip over one of the wrong shape.
+            route = self._connection.route
+            problem = f"The answer from {route} is not valid {route.provider.api} ({type(error).__name__})."
+            raise TransientError("other", f"{problem} Check the provider's `api` and `base_url`.") from error
 
     def _first_message(self) -> parts.ModelRequest:
         opening = self._opening

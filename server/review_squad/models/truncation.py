@@ -1,11 +1,14 @@
 """Ollama, and some other local servers, cut a prompt that is too long and answer as if they had read it all."""
 
 from review_squad.domain.text import CHARS_PER_TOKEN
-from review_squad.models.routes import Route
+from review_squad.models.habits import habits_of
+from review_squad.models.routes import Route, resolve
+from review_squad.settings.schema import Settings
 
 # With runs of whitespace counted as one character, code has between 2 and 5 characters to a token.
 DENSEST, SPARSEST = 2, 5
 SMALLEST_CONTEXT = 2048
+ROOMY_CONTEXT = 16_000
 
 
 def size_of(text: str) -> int:
@@ -27,3 +30,10 @@ def how_to_raise_context(route: Route) -> str:
     if route.preset == "llamacpp":
         return "Restart llama-server with a larger context, such as `-c 32768`; its slots share it."
     return "Give the server a larger context, choose a model that has one, or review less at once."
+
+
+def small_context_advice(settings: Settings, name: str) -> str | None:
+    route = resolve(settings, name)
+    if (context := habits_of(route).context_tokens) and context < ROOMY_CONTEXT:
+        return f"{route} has a context of only {context:,} tokens. {how_to_raise_context(route)}"
+    return None

@@ -3,22 +3,27 @@
 import json
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from review_squad.domain.errors import SquadError
 from review_squad.settings.folders import APP, config_folder
 from review_squad.settings.providers import Provider
+
+_ENTRIES = TypeAdapter(dict[str, dict[str, str]], config=ConfigDict(defer_build=True))
 
 
 @dataclass(frozen=True)
 class KeySource:
     """Where a key is. It changes whenever the key does, and finding it never opens the key store, which is slow."""
 
-    kind: Literal["key store", "file", "variable"]
+    kind: Literal["key store", "file", "variable", "setup"]
     name: str
     value: str = field(repr=False)  # the key itself; for the key store, a mark that is new at each save
 
@@ -30,12 +35,27 @@ class KeySource:
         return checked(key, f"The key in {self}")
 
 
+_on_trial: ContextVar[KeySource | None] = ContextVar("key on trial", default=None)
+
+
+@contextmanager
+def trying(name: str, key: str | None) -> Iterator[None]:
+    """Uses a new key for a while, so that a wrong one never replaces one that works."""
+    token = _on_trial.set(KeySource("setup", name, key) if key else None)
+    try:
+        yield
+    finally:
+        _on_trial.reset(token)
+
+
 def keys_file() -> Path:
     return config_folder() / "keys.json"
 
 
 def find_key(name: str, provider: Provider) -> KeySource | None:
     """A stored key comes first, so that a terminal and an editor use the same one."""
+    if (new := _on_trial.get()) and new.name == name:
+        return new
     entry = _entries().get(name, {})
     if "key" in entry:
         return KeySource("file", str(keys_file()), entry["key"])
@@ -87,8 +107,7 @@ def _from_store(name: str) -> str:
 
 def _entries() -> dict[str, dict[str, str]]:
     try:
-        content = keys_file().read_bytes()
-        return TypeAdapter(dict[str, dict[str, str]]).validate_json(content)
+        return _ENTRIES.validate_json(keys_file().read_bytes())
     except FileNotFoundError:
         return {}
     except (OSError, ValidationError):

@@ -43,3 +43,12 @@ PRESETS = {
     "ollama": {"base_url": "http://localhost:11434/v1"},
     "llamacpp": {"base_url": "http://localhost:8080/v1"},
 }
+
+# What `setup` suggests at each hosted preset: a model to review with, and a cheap one for style and swarm workers.
+SUGGESTED_MODELS = {
+    "anthropic": ("claude-sonnet-5-6", "claude-haiku-5-5"),
+    "openai": ("gpt-6.2-sol", "gpt-6-luna"),
+    "gemini": ("gemini-3.8-flash", "gemini-3.5-flash-lite"),
+    "deepseek": ("deepseek-v4-pro", "deepseek-flash"),
+    "openrouter": ("anthropic/claude-sonnet-5.6", "anthropic/claude-haiku-5.5"),
+}
