@@ -1,0 +1,43 @@
+"""`review-squad usage`"""
+
+from dataclasses import asdict
+
+import click
+
+from review_squad.cli.output import format_option, say, say_json
+from review_squad.domain.text import count
+from review_squad.service.spending import dollars, raise_today, spending
+from review_squad.settings.load import load
+
+MAX_RAISE_USD = 100_000
+
+
+@click.command()
+@click.option("--days", type=click.IntRange(1, 3660), default=7, show_default=True, help="How far to look back.")
+@click.option("--raise", "extra", type=float, metavar="USD", help="Add this to the budget, until midnight.")
+@format_option
+def usage(days: int, extra: float | None, style: str) -> None:
+    """Show what has been spent, or raise today's budget."""
+    settings = load().settings
+    if extra is not None:
+        if not 0 < extra <= MAX_RAISE_USD:  # unlike click's range, this also refuses nan
+            raise click.BadParameter(f"should be above 0 and at most {MAX_RAISE_USD:,}.", param_hint="--raise")
+        raise_today(extra)
+    spent = spending(settings, days)
+    if style == "json":
+        say_json(asdict(spent))
+        return
+    raised = f", raised by {dollars(spent.raised_usd)} until midnight" if spent.raised_usd else ""
+    say(f"Today: {dollars(spent.usd)} of {dollars(spent.budget_usd)}{raised}.")
+    say(f"Reviews on save stop at {dollars(spent.on_save_budget_usd)}.")
+    if spent.unpriced_tokens:
+        say(f"Hosted models with no known price: {spent.unpriced_tokens:,} of {spent.unpriced_token_cap:,} tokens.")
+    say("" if spent.history else f"No requests in the last {count(days, 'day')}.")
+    width = max((len(entry.route) for entry in spent.history), default=0)
+    for entry in spent.history:
+        used = entry.usage
+        say(
+            f"{entry.day}  {entry.route:{width}}  {'no price' if used.usd is None else dollars(used.usd):>9}  "
+            f"{count(used.requests, 'request')}, {used.input_tokens:,} tokens in ({used.cached_tokens:,} cached), "
+            f"{used.output_tokens:,} out"
+        )

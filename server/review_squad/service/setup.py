@@ -1,0 +1,157 @@
+"""From nothing to a working model: finds local servers, tries a route, and only then writes the settings."""
+
+import asyncio
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from review_squad.domain.errors import SquadError
+from review_squad.models.client import Models
+from review_squad.models.routes import is_local, is_loopback, routes_in_use
+from review_squad.models.servers import list_models
+from review_squad.models.task import ModelError
+from review_squad.models.trial import try_route
+from review_squad.models.truncation import small_context_advice
+from review_squad.settings import keys
+from review_squad.settings.folders import user_file
+from review_squad.settings.load import load
+from review_squad.settings.providers import SUGGESTED_MODELS, Provider
+from review_squad.settings.schema import Settings
+from review_squad.settings.write import write_settings
+
+START_A_LOCAL_SERVER = """No local model server is running. To start one (this model needs about 20 GB of memory):
+  OLLAMA_CONTEXT_LENGTH=32768 ollama serve
+  ollama pull qwen3-coder"""
+_CHEAP_ROUTES = {name: f"{name}/{cheap}" for name, (_, cheap) in SUGGESTED_MODELS.items()}
+
+
+@dataclass(frozen=True)
+class Choice:
+    provider: str
+    model: str | None = None  # by default the suggested one, or the server's first
+    cheap_route: str | None = None
+    base_url: str | None = None
+    api: str | None = None
+    key_variable: str | None = None
+    key: str | None = field(default=None, repr=False)  # to be stored
+
+
+@dataclass(frozen=True)
+class Done:
+    model: str
+    cheap_model: str | None
+    key: str | None  # where it is
+    tried: bool
+    file: str
+    notices: list[str]
+
+
+async def local_models(settings: Settings) -> dict[str, list[str]]:
+    """The models of each running provider on this machine. Only addresses in the settings are asked."""
+    local = {name: each for name, each in settings.providers.items() if is_loopback(each.base_url)}
+    listed = await asyncio.gather(*map(chat_models, local.values()))
+    return {name: models for name, models in zip(local, listed, strict=True) if models}
+
+
+async def chat_models(provider: Provider, key: str | None = None) -> list[str]:
+    return [name for name in await list_models(provider, key) or [] if "embed" not in name.lower()]
+
+
+async def set_up(choice: Choice, check: bool = True) -> Done:
+    name, settings = choice.provider, load().settings
+    entry = {"api": choice.api, "base_url": choice.base_url, "api_key_env": choice.key_variable}
+    entry = {key: value for key, value in entry.items() if value}
+    provider = provider_for(settings, name, entry)
+    settings = settings.model_copy(update={"providers": settings.providers | {name: provider}})
+    key = choice.key or (choice.key_variable and os.environ.get(choice.key_variable))
+    if check and choice.key_variable and not key:
+        raise SquadError(f"{choice.key_variable} is not set. Set it, or add --no-check.")
+    notices: list[str] = []
+
+    with keys.trying(name, keys.checked(key) if key else None):
+        route = f"{name}/{choice.model or await _usual_model(name, provider)}"
+        cheap = choice.cheap_route or _cheaper(route)
+        if cheap and (cheap.partition("/")[0] not in settings.providers or not cheap.partition("/")[2]):
+            raise SquadError(
+                f"{cheap} is not a route. Write provider/model, with one of {', '.join(settings.providers)}."
+            )
+        if check:
+            notices += await _try(settings, route)
+        try:
+            if check and cheap:
+                await _try(settings, cheap)
+        except ModelError as error:
+            if choice.cheap_route:
+                raise
+            notices.append(f"The cheaper route {cheap} was left out. {error}")
+            cheap = None
+
+    if choice.key:
+        keys.save_key(name, keys.checked(choice.key))
+    elif choice.key_variable:
+        keys.forget_key(name)
+    write_settings({"model": route, "providers": {name: entry}} | _cheap_settings(settings, cheap, choice))
+
+    settings, source = load().settings, keys.find_key(name, provider)
+    if source and source.kind == "variable":
+        notices.append(
+            f"An editor started from the desktop may not see {source.name}. To store the key, use --key-stdin."
+        )
+    if settings.model != route:
+        notices.append(f"REVIEW_SQUAD_MODEL is set, so {settings.model} is used in place of {route}.")
+    if others := [each for each in routes_in_use(settings) if each not in (settings.model, cheap)]:
+        notices.append(f"Your settings also use {', '.join(others)}.")
+    return Done(route, cheap, str(source) if source else None, check, str(user_file()), notices)
+
+
+def provider_for(settings: Settings, name: str, entry: dict[str, str | None]) -> Provider:
+    known = settings.providers.get(name)
+    if not name or "/" in name or not (known or entry.get("base_url")):
+        raise SquadError(f"Unknown provider {name!r}. Use one of {', '.join(settings.providers)}, or give --base-url.")
+    try:
+        return Provider.model_validate((known.model_dump() if known else {}) | entry)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise SquadError(f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}.") from None
+
+
+async def _usual_model(name: str, provider: Provider) -> str:
+    if name in SUGGESTED_MODELS:
+        return SUGGESTED_MODELS[name][0]
+    source = keys.find_key(name, provider)
+    if models := await chat_models(provider, source.read() if source else None):
+        return models[0]
+    raise ModelError(
+        "offline", f"No model is listed at {provider.base_url}. Start the server, or give --model {name}/NAME."
+    )
+
+
+def _cheaper(route: str) -> str | None:
+    cheap = _CHEAP_ROUTES.get(route.partition("/")[0])
+    return None if cheap == route else cheap
+
+
+def _cheap_settings(settings: Settings, cheap: str | None, choice: Choice) -> dict[str, Any]:
+    """Replaces what an earlier setup suggested, or code would still go to the old provider. The user's own stay."""
+    changes: dict[str, Any] = {}
+    ours = (None, *_CHEAP_ROUTES.values())
+    if choice.cheap_route or settings.reviewers["style"].model in ours:
+        changes["reviewers"] = {"style": {"model": cheap}}
+    if choice.cheap_route or settings.swarm.worker_model in ours:
+        changes["swarm"] = {"worker_model": cheap}
+    return changes
+
+
+async def _try(settings: Settings, route: str) -> list[str]:
+    models, notices = Models(settings), []
+    if not await try_route(models, route):
+        notices.append(f"{route} calls no tools, so reviewers will read only what they are sent.")
+    if advice := small_context_advice(settings, route):
+        notices.append(advice)
+    if models.usage.usd is None and not is_local(settings, route):
+        notices.append(
+            f"{route} has no known price, so it gets a daily cap in tokens. Add it to `prices` to count dollars."
+        )
+    return notices
