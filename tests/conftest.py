@@ -2,6 +2,10 @@ import os
 
 import pytest
 
+from support.brains import marks
+from support.model import ScriptedModel
+from support.repo import Repo, configure
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
@@ -16,3 +20,19 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     return folder
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A repository with one commit."""
+    repo = Repo(tmp_path / "project")
+    repo.commit({"README.md": "A project.\n"})
+    return repo
+
+
+@pytest.fixture
+def model():
+    """A scripted model as the default route. Until its brain is changed, it reports each `bug(...)` that it is shown."""
+    with ScriptedModel(marks) as model:
+        configure(model)
+        yield model

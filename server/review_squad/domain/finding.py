@@ -1,6 +1,6 @@
 """A finding, its place in the code, and what has been said about it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 Severity = Literal["critical", "high", "medium", "low", "info"]
@@ -29,6 +29,7 @@ class Place:
     column: int
     end_line: int
     end_column: int
+    excerpt: str = ""  # its first few lines, whole
     above: str = ""  # the code just before and after, without white space
     below: str = ""
     twins: int = 1  # how often the quote stands in the file
@@ -68,6 +69,7 @@ class Event:
     severity: Severity | None = None
     title: str | None = None
     why: str | None = None
+    automatic: bool = False  # the `auto` mode asked, not a person
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,13 @@ class Finding:
     opinion: Opinion | None = None
     proof: Proof | None = None
     history: tuple[Event, ...] = ()
-    cause: tuple[str, str] | None = None  # path and symbol of the change that broke this place, if that is elsewhere
-    basis: str = ""  # a digest of the code and evidence that it was last judged on
-    basis_paths: tuple[str, ...] = ()
+    revision: str | None = None  # the commit that it was found in, if not the working tree or index
+    cites: tuple[str, ...] = ()  # the symbols that its wording names
+    bases: tuple[str, ...] = ()  # digests of the versions of its code and evidence at which it was upheld
+    units: tuple[str, ...] = ()  # the keys of the units that hold it and whose plain review reported it
+    depends_on: tuple[str, ...] = ()  # the files that its evidence came from
+    symbol: str = ""  # the function or class that holds it
+    judged_at: float = 0  # when the snapshot that last changed it was taken
     readings: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # its reviewer's tool calls: name, JSON
 
     @property
@@ -116,3 +122,9 @@ class Finding:
     @property
     def order(self) -> tuple[int, str, int, str]:
         return SEVERITIES.index(self.severity), self.place.path, self.place.line, self.id
+
+    def with_verdicts_of(self, stored: "Finding") -> "Finding":
+        """This version's place and votes, with what people and critics have done to the stored finding meanwhile."""
+        state = self.state if {self.state, stored.state} <= {"open", "resolved"} else stored.state
+        replacement = stored.replacement if stored.place.quote == self.place.quote else self.replacement
+        return replace(stored, place=self.place, votes=self.votes, replacement=replacement, state=state)

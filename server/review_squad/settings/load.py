@@ -55,7 +55,7 @@ def load(root: Path | None = None, editor: Values | None = None, workspace: Valu
     layers = [layer if layer.trusted else _permitted(layer, notices) for layer in layers]
     proposals = [layer.values.pop("test_command", None) for layer in layers if not layer.trusted]
     try:
-        settings = Settings.model_validate(reduce(_merged, (layer.values for layer in layers), {}))
+        settings = Settings.model_validate(reduce(merged, (layer.values for layer in layers)))
     except ValidationError as error:
         raise SquadError("\n".join(_explained(each, layers) for each in error.errors()[:10])) from None
     for key, problem in _conflicts(settings):
@@ -106,20 +106,20 @@ def _permitted(layer: Layer, notices: list[str]) -> Layer:
     return Layer(layer.source, values, trusted=False)
 
 
-def _merged(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Values:
+def merged(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Values:
     """A key with no value leaves the lower layer's, and `ignore` only ever grows."""
-    merged = dict(lower)
+    result = dict(lower)
     for name, value in upper.items():
-        below = merged.get(name)
+        below = result.get(name)
         if isinstance(value, dict):
-            merged[name] = _merged(below if isinstance(below, dict) else {}, value)
+            result[name] = merged(below if isinstance(below, dict) else {}, value)
         elif name == "ignore" and isinstance(value, list) and below is not None:
-            merged[name] = below + value if isinstance(below, list) else below
+            result[name] = below + value if isinstance(below, list) else below
         elif name == "language" and value is False:
-            merged[name] = "no"  # Norwegian, which YAML reads as false
+            result[name] = "no"  # Norwegian, which YAML reads as false
         elif value is not None:
-            merged[name] = value
-    return merged
+            result[name] = value
+    return result
 
 
 def _conflicts(settings: Settings) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import click
+
+from review_squad.cli.output import format_option, say, say_json
+from review_squad.service.consent import allow_saves
+from review_squad.service.workspace import Workspace
+
+
+@click.command()
+@click.option("--yes/--no", "allowed", default=True, help="Allow it, which is the default, or forbid it.")
+@format_option
+def allow(allowed: bool, style: str) -> None:
+    """Choose whether saves in this repository may go to your hosted model."""
+    outcome = allow_saves(Workspace.at(Path.cwd()), allowed)
+    say_json({"allowed": allowed, "text": outcome}) if style == "json" else say(outcome)

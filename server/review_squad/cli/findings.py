@@ -1,0 +1,90 @@
+"""The commands about stored findings."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from review_squad.cli import terminal
+from review_squad.cli.output import format_option, note, say, say_json
+from review_squad.domain.finding import Finding
+from review_squad.domain.text import count
+from review_squad.review.report.data import finding_json
+from review_squad.review.report.document import grouped
+from review_squad.review.report.layouts import Detail
+from review_squad.review.report.wording import afterwards
+from review_squad.service import findings as service
+from review_squad.service.workspace import Workspace
+
+
+@click.command()
+@click.option(
+    "--all", "everything", is_flag=True, help="Also print dismissed, withdrawn and resolved ones, as JSON always does."
+)
+@format_option
+def findings(everything: bool, style: str) -> None:
+    """List the stored findings whose code stands, without asking a model."""
+    stored = service.stored_findings(Workspace.at(Path.cwd()))
+    if style == "json":
+        say_json({"findings": [finding_json(each) for each in stored]})
+        return
+    shown = [each for each in stored if everything or each.state == "open"]
+    click.echo("\n\n".join(grouped(shown, terminal.layout(), Detail())) or "No open findings are stored.")
+    if len(stored) > len(shown):
+        say(f"\n--all adds {count(len(stored) - len(shown), 'closed finding')}.")
+
+
+@click.command()
+@click.argument("name", metavar="[ID]", required=False)
+@click.option(
+    "--comment", type=int, metavar="N", help="Send back only this comment of the second opinion, counted from 0."
+)
+@click.option("--note", "remark", default="", metavar="TEXT", help="What you want the reviewer to weigh.")
+@format_option
+def reconsider(name: str | None, comment: int | None, remark: str, style: str) -> None:
+    """Have a finding's reviewer look again; with no ID, at the whole review."""
+    outcomes = asyncio.run(service.reconsider(Workspace.at(Path.cwd()), name, comment, remark))
+    _print(outcomes.findings, style, outcomes.errors)
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@click.option(
+    "--reason", default="", metavar="TEXT", help="Why. Reviewers are told, so that they raise fewer of its kind."
+)
+@format_option
+def dismiss(name: str, reason: str, style: str) -> None:
+    """Hide a finding for good."""
+    _print([service.dismiss(Workspace.at(Path.cwd()), name, reason)], style)
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@format_option
+def restore(name: str, style: str) -> None:
+    """Bring back a dismissed or withdrawn finding."""
+    _print([service.restore(Workspace.at(Path.cwd()), name)], style)
+
+
+@click.command()
+@format_option
+def retry(style: str) -> None:
+    """Ask again for the second opinions that failed."""
+    outcomes = asyncio.run(service.retry_opinions(Workspace.at(Path.cwd())))
+    if not outcomes.findings:
+        note("No second opinion is waiting for another try.")
+    _print(outcomes.findings, style, outcomes.errors)
+
+
+def _print(changed: Sequence[Finding], style: str, errors: Sequence[str] = ()) -> None:
+    if style == "json":
+        say_json({"findings": [finding_json(each) for each in changed], "errors": list(errors)})
+    else:
+        layout = terminal.layout()
+        for each in changed:
+            click.echo(f"{layout.headline(each)}\n{layout.remarks(afterwards(each))}")
+    for error in errors:
+        note(error)
+    sys.exit(3 if errors else 0)

@@ -1,0 +1,203 @@
+"""A frozen view of one version of the code. It is the one gate: all that a model sees of a file is read here."""
+
+import os
+import posixpath
+import re
+import stat
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from review_squad.code.git import GitError, literally
+from review_squad.code.languages import language_of
+from review_squad.code.privacy import Gate, WithheldError, installed_folder
+from review_squad.code.repository import Repository
+from review_squad.code.secrets import masked
+from review_squad.code.source import Source, source_of
+
+MAX_FILE_BYTES = 5_000_000
+INDEX = ""  # as in git's `:path`
+MISSING = "no such file"
+_SNIFFED_BYTES = 8000  # as far as git looks for a NUL
+_PATHS_PER_CALL = 100
+
+
+class Snapshot:
+    """`revision` is a commit or tree, INDEX, or None for the working tree under the editor's unsaved `buffers`."""
+
+    def __init__(
+        self, repository: Repository, gate: Gate, revision: str | None = None, buffers: Mapping[str, str] | None = None
+    ) -> None:
+        self.repository = repository
+        self.gate = gate
+        self.revision = revision
+        self.buffers = dict(buffers or {}) if revision is None else {}
+        self.taken_at = time.time()
+        self.git = repository.git()
+        self._sources: dict[str, Source | WithheldError] = {}
+        self._listed: set[str] = set()  # paths that git has named, which are therefore not ignored
+
+    def at(self, revision: str | None) -> "Snapshot":
+        return Snapshot(self.repository, self.gate, revision, self.buffers)
+
+    def read(self, path: str) -> Source:
+        """Raises WithheldError, with the reason, for a file that is missing, unreadable or private."""
+        path = posixpath.normpath(path)
+        self.load([path])
+        found = self._sources[path]
+        if isinstance(found, WithheldError):
+            raise found.with_traceback(None)
+        return found
+
+    def get(self, path: str) -> Source | None:
+        try:
+            return self.read(path)
+        except WithheldError:
+            return None
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Reads many files with few calls to git."""
+        wanted = []
+        for path in {path for path in paths if path not in self._sources}:
+            if reason := self.gate.refusal(path):
+                self._sources[path] = WithheldError(path, reason)
+            else:
+                wanted.append(path)
+        if wanted and self.revision is None:
+            self._load_files(wanted)
+        elif wanted:
+            self._load_blobs(wanted)
+
+    def files(self, under: Collection[str] = ()) -> list[str]:
+        """Every file that git does not ignore, private ones too: pass a name through `gate` before showing it."""
+        if self.revision:
+            paths = self.git.fields("ls-tree", "-rz", "--name-only", self.revision, *literally(under))
+        else:
+            untracked = ("--others", "--exclude-standard") if self.revision is None else ()
+            paths = self.git.fields("ls-files", "-z", "--cached", *untracked, *literally(under))
+        self.vouch_for(paths)
+        return list(dict.fromkeys(paths))
+
+    def vouch_for(self, paths: Iterable[str]) -> None:
+        self._listed.update(paths)
+
+    def containing(self, text: str) -> list[str]:
+        """Files that may hold `text`, which is one line."""
+        prefix = len(self.revision) + 1 if self.revision else 0
+        paths = [each[prefix:] for each in os.fsdecode(self._grep("-l", "-F", "-e", text)).split("\0")[:-1]]
+        self.vouch_for(paths)
+        return sorted(self._searchable({*paths, *(path for path, buffer in self.buffers.items() if text in buffer)}))
+
+    def words(self, pattern: str, suffixes: Collection[str], *, whole: bool) -> dict[str, set[str]]:
+        """By file, the words in what `pattern` matches. They choose which files to read, and are never shown."""
+        options = ("-o", "-w") if whole else ("-o",)
+        globs = [f"*{suffix}" for suffix in suffixes]
+        try:
+            output = self._grep("-P", *options, "-e", pattern, globs=globs)
+        except GitError:  # a git built without Perl patterns, which are several times faster
+            output = self._grep("-E", *options, "-e", pattern, globs=globs)
+        prefix = len(self.revision) + 1 if self.revision else 0
+        matches = defaultdict(list)
+        for row in set(output.split(b"\n")[:-1]):
+            name, _, match = row.partition(b"\0")
+            matches[name[prefix:]].append(match)
+        texts = {os.fsdecode(name): b" ".join(each).decode(errors="replace") for name, each in matches.items()}
+        self.vouch_for(texts)
+        # A file that was read already may have changed on disk since, or be an unsaved buffer.
+        texts |= {path: text for path, text in self.buffers.items() if path.endswith(tuple(suffixes))}
+        return {path: set(re.findall(r"\w+", texts[path])) for path in self._searchable(texts)}
+
+    def history(self, path: str, limit: int) -> str:
+        """Dates and subjects only: an old version may hold what is private today."""
+        self.read(path)
+        if not (start := self.repository.commit(self.revision or "HEAD")):
+            return ""
+        layout = ("--date=short", "--format=%h %ad %s", "--no-patch", "--follow")
+        return masked(self.git.text("log", f"-{limit}", *layout, start, *literally([posixpath.normpath(path)])))
+
+    def _searchable(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if not self.gate.refusal(path) and not installed_folder(path)]
+
+    def _grep(self, *arguments: str, globs: Collection[str] = ()) -> bytes:
+        where = "--untracked" if self.revision is None else self.revision or "--cached"
+        plain = ("-zI", "--no-color", "--no-line-number", "--no-column", "--no-textconv", "--no-recurse-submodules")
+        return self.git.run("grep", *plain, *arguments, where, "--", *globs, accept=(0, 1))
+
+    def _load_files(self, paths: list[str]) -> None:
+        root = self.repository.root
+        targets = {}
+        for path in paths:
+            target = Path(os.path.realpath(root / path))
+            name = target.relative_to(root).as_posix() if target.is_relative_to(root) else ".."
+            if reason := self.gate.refusal(name):
+                self._sources[path] = WithheldError(path, reason)
+            elif name not in self.buffers and not os.path.exists(target):  # noqa: PTH110 (Path.exists can raise)
+                self._sources[path] = WithheldError(path, MISSING)
+            else:
+                targets[path] = name
+        unlisted = sorted(set(targets.values()) - self._listed)
+        for start in range(0, len(unlisted), _PATHS_PER_CALL):
+            self.files(unlisted[start : start + _PATHS_PER_CALL])
+        for path, name in targets.items():
+            self._sources[path] = self._from_disk(path, name)
+
+    def _from_disk(self, path: str, name: str) -> Source | WithheldError:
+        file = self.repository.root / name
+        if name not in self._listed and (file.exists() or self._ignored(name)):
+            return WithheldError(path, "a folder" if file.is_dir() else "ignored by git")
+        if name in self.buffers:
+            return _decoded(path, self.buffers[name].encode(errors="replace"))
+        try:
+            if not stat.S_ISREG(file.stat().st_mode):
+                return WithheldError(path, "submodule" if file.is_dir() else "not a regular file")
+            with file.open("rb") as opened:
+                return _decoded(path, opened.read(MAX_FILE_BYTES + 1))
+        except OSError as error:
+            return WithheldError(path, (error.strerror or "unreadable").lower(), unread=True)
+
+    def _ignored(self, path: str) -> bool:
+        """For a buffer that was never saved, which git cannot list."""
+        return bool(self.git.run("check-ignore", "--", f"./{path}", accept=(0, 1, 128)))
+
+    def _load_blobs(self, paths: list[str]) -> None:
+        for path in paths:
+            if "\n" in path or path.endswith("\r"):
+                self._sources[path] = WithheldError(path, "its name holds a line break", unread=True)
+        paths = [path for path in paths if path not in self._sources]
+        names = "".join(f"{self.revision or ':0'}:{path}\n" for path in paths)
+        rows = self.git.run("cat-file", "--batch-check", stdin=os.fsencode(names)).split(b"\n")
+        blobs = {}
+        for path, row in zip(paths, rows, strict=False):
+            blob, kind, size = (b"", b"", b"") if row.endswith(b" missing") else (b"", b"", *row.split())[-3:]
+            if kind != b"blob":
+                self._sources[path] = WithheldError(path, "a folder" if kind == b"tree" else MISSING)
+            elif int(size) > MAX_FILE_BYTES:
+                self._sources[path] = _too_large(path)
+            else:
+                blobs[path] = blob, int(size)
+        if blobs:
+            output, at = self.git.run("cat-file", "--batch", stdin=b"\n".join(each[0] for each in blobs.values())), 0
+            for path, (_, length) in blobs.items():
+                at = output.index(b"\n", at) + 1
+                self._sources[path] = _decoded(path, output[at : at + length])
+                at += length + 1
+
+
+def _decoded(path: str, content: bytes) -> Source | WithheldError:
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return WithheldError(path, "saved as UTF-16, which git treats as binary; save it as UTF-8", unread=True)
+    if b"\0" in content[:_SNIFFED_BYTES]:
+        return WithheldError(path, "binary", unread=_is_code(path) and not path.endswith(".ts"))  # .ts is also video
+    if len(content) > MAX_FILE_BYTES:
+        return _too_large(path)
+    return source_of(path, content.decode(errors="replace"))
+
+
+def _too_large(path: str) -> WithheldError:
+    return WithheldError(path, f"larger than the limit of {MAX_FILE_BYTES // 10**6} MB", unread=_is_code(path))
+
+
+def _is_code(path: str) -> bool:
+    other = (".kt", ".swift", ".scala", ".dart", ".lua", ".sh", ".ps1", ".ex", ".hs", ".zig", ".vue", ".svelte", ".pl")
+    return language_of(path) is not None or path.endswith(other)

@@ -1,0 +1,167 @@
+"""Second opinions on published findings, and what the `auto` mode does with them."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from review_squad import prompts
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.symbols import Symbols
+from review_squad.critique.dossier import basis_now, described, dossier
+from review_squad.critique.opinion import Judgement, Subject, second_opinion
+from review_squad.critique.reconsider import author_of, reconsider
+from review_squad.domain.errors import SquadError
+from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding, Opinion
+from review_squad.models.client import Models
+from review_squad.review.anchor import anchor
+from review_squad.review.board import Board
+from review_squad.review.evidence import bases
+from review_squad.review.merge import best_match, claim_of
+from review_squad.review.reply import Reported
+from review_squad.review.tools import reading_tools, replay
+from review_squad.review.units import Unit
+from review_squad.store.owners import is_alive, this_process
+from review_squad.store.repository import Store
+
+SUBJECTS_PER_REQUEST = 6
+MAX_READINGS = 8  # of one finding's reviewer, the latest
+
+
+def fail_orphans(store: Store) -> None:
+    """An opinion that a crash left pending is a failed one."""
+    for finding in store.findings.where("opinion.state", "pending"):
+        if finding.opinion and not is_alive(finding.opinion.owner or "0:0"):
+            _fail(store, finding.id, finding.opinion.owner, "The process that asked for it ended.")
+
+
+def _fail(store: Store, name: str, owner: str | None, reason: str) -> None:
+    pending, failed = Opinion("pending", owner=owner), Opinion("failed", error=reason)
+    store.findings.update(name, lambda each: replace(each, opinion=failed) if each.opinion == pending else each)
+
+
+@dataclass
+class Critic:
+    store: Store
+    models: Models
+    symbols: Symbols  # of the version that the findings are placed in
+    changed: Sequence[Unit]
+    current: Callable[[], Snapshot]  # that version as it is by now
+    on_finding: Callable[[Finding], None]
+    quiet: bool = False
+
+    def take(self, findings: Sequence[Finding], *, retry: bool = False) -> list[Finding]:
+        """Marks as pending, and returns, those that nobody has judged or is judging."""
+
+        def wanted(finding: Finding) -> bool:
+            unjudged = finding.opinion.state == "failed" and retry if finding.opinion else not finding.history
+            return unjudged and not finding.votes.keys() <= {CHECKS, SECOND_OPINION}
+
+        taken = []
+        if self.models.settings.second_opinion.mode != "off":
+            for finding in (each for each in findings if each.state == "open" and wanted(each)):
+                with self.store.transaction():
+                    if (stored := self.store.findings.get(finding.id)) and wanted(stored):
+                        self.store.findings.put(
+                            stored.id, replace(stored, opinion=Opinion("pending", owner=this_process()))
+                        )
+                        taken.append(finding)
+                self.on_finding(finding)
+        return taken
+
+    async def judge(self, findings: Sequence[Finding]) -> list[Finding]:
+        """In order. Returns the findings that the critic added. Whatever happens, none is left pending."""
+        added: list[Finding] = []
+        broken: dict[str, str] = {}  # routes that will fail again, and why
+        reason = "It was stopped."
+        try:
+            for route, group in self._groups(findings):
+                judgement = await self._ask(route, group, broken)
+                for finding in group:
+                    self._record(finding, judgement.opinions[finding.id])
+                added += await self._add_missed(judgement.missed, route)
+                await asyncio.gather(*(self._send_back(each, judgement.opinions[each.id]) for each in group))
+        except SquadError as error:
+            reason = str(error)
+            self.models.notify(f"The second opinion failed: {reason}")
+        finally:
+            for finding in findings:
+                _fail(self.store, finding.id, this_process(), reason)
+                self.on_finding(finding)
+        return added
+
+    def _groups(self, findings: Sequence[Finding]) -> Iterator[tuple[str, list[Finding]]]:
+        settings = self.models.settings
+        by_route = defaultdict(list)
+        for finding in findings:
+            # The route that answered, unless the user has dropped it since.
+            author = author_of(settings, finding).route
+            by_route[
+                settings.second_opinion.model or (finding.route if finding.route == settings.model else None) or author
+            ].append(finding)
+        for route, own in by_route.items():
+            yield from ((route, own[at : at + SUBJECTS_PER_REQUEST]) for at in range(0, len(own), SUBJECTS_PER_REQUEST))
+
+    async def _ask(self, route: str, group: list[Finding], broken: dict[str, str]) -> Judgement:
+        if route in broken:
+            return Judgement({each.id: Opinion("failed", route=route, error=broken[route]) for each in group})
+        code = await asyncio.to_thread(dossier, self.symbols, group, self.changed)
+        tools = reading_tools(self.symbols, self.models.settings.deny_tools)
+        readings = await replay(
+            tools, dict.fromkeys(each for finding in group for each in finding.readings[-MAX_READINGS:])
+        )
+        evidence = (code, *(prompts.render("critique/reading", reading=each) for each in readings))
+        judgement = await second_opinion(
+            self.models, route, [Subject(each.id, described(each), evidence) for each in group]
+        )
+        if judgement.error and judgement.error.trouble == "overflow" and len(group) > 1:
+            halves = [
+                await self._ask(route, half, broken) for half in (group[: len(group) // 2], group[len(group) // 2 :])
+            ]
+            return Judgement(halves[0].opinions | halves[1].opinions, halves[0].missed + halves[1].missed)
+        if judgement.error and judgement.error.trouble not in ("invalid", "overflow"):
+            broken[route] = str(judgement.error)
+        if error := next((each.error for each in judgement.opinions.values() if each.error), None):
+            self.models.notify(f"The second opinion failed, so findings are unchecked: {error} `retry` asks again.")
+        return judgement
+
+    def _record(self, finding: Finding, opinion: Opinion) -> None:
+        self.store.findings.update(finding.id, lambda stored: replace(stored, opinion=opinion))
+        self.on_finding(finding)
+
+    async def _add_missed(self, missed: Sequence[Reported], route: str) -> list[Finding]:
+        snapshot = self.symbols.snapshot
+        board = Board(self.store, snapshot, quiet=self.quiet, on_finding=self.on_finding)
+        for reported in missed[:20]:
+            if found := anchor(
+                snapshot, self.changed, reported.path, reported.quote, reported.line, reported.replacement
+            ):
+                claim = claim_of(SECOND_OPINION, reported, found, route)
+                if not best_match(claim, board.known(claim.place.path)):
+                    board.add(claim)
+        added = list(board.findings.values())
+        found_bases = await asyncio.to_thread(bases, self.symbols, [(each.place, each.cites) for each in added])
+        for finding, basis in zip(added, found_bases, strict=True):
+            self.store.findings.update(finding.id, basis.recorded_on)
+        return added
+
+    async def _send_back(self, finding: Finding, opinion: Opinion) -> None:
+        """The outcome gets no opinion, so this cannot go round in circles."""
+        settings = self.models.settings.second_opinion
+        stored = self.store.findings.get(finding.id)
+        if settings.mode != "auto" or opinion.verdict not in ("concern", "disagree") or not stored:
+            return
+        if (
+            stored.state in ("dismissed", "withdrawn")
+            or sum(e.automatic for e in stored.history) >= settings.auto_revisions
+        ):
+            return
+        then, now = self.symbols.snapshot, self.current()
+        if await asyncio.to_thread(lambda: basis_now(then, finding) != basis_now(now, finding)):
+            return
+        try:
+            finding = replace(stored, place=finding.place)
+            asked = (self.store, self.models, self.symbols, finding, self.changed)
+            self.on_finding(await reconsider(*asked, comments=opinion.comments, automatic=True))
+        except SquadError as error:
+            self.models.notify(f"A finding could not be reconsidered: {error}")

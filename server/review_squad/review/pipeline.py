@@ -1,0 +1,258 @@
+"""One review, from the snapshot to the result."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.symbols import Symbols
+from review_squad.domain.errors import IncompleteError
+from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding
+from review_squad.domain.result import Review, ReviewerOutcome, Skipped
+from review_squad.domain.text import digest
+from review_squad.models.client import Models
+from review_squad.models.task import Task
+from review_squad.review.batches import Item
+from review_squad.review.board import Board
+from review_squad.review.briefing import Briefing
+from review_squad.review.checks import run_checks
+from review_squad.review.members import chosen_keys, enabled_keys, member
+from review_squad.review.memory import Job, Memory
+from review_squad.review.merge import best_match
+from review_squad.review.plan import SYNTAX_ERROR, Plan, items_for, plan_review
+from review_squad.review.reply import Submission
+from review_squad.review.request import Request
+from review_squad.review.settle import Settlement
+from review_squad.review.squad import Squad
+from review_squad.review.standing import follow_renames
+from review_squad.review.tally import tally
+from review_squad.review.units import Unit, unit_around
+from review_squad.settings.schema import Settings
+from review_squad.store.repository import Store
+
+
+async def _always(routes: Collection[str], estimate: Callable[[], float | None]) -> str | None:
+    return None
+
+
+@dataclass
+class Listener:
+    on_finding: Callable[[Finding], None] = lambda _: None  # again whenever it changes; it is stored by then
+    on_progress: Callable[[dict[str, tuple[int, int]]], None] = lambda _: None  # by reviewer: units done, and in all
+    on_planned: Callable[[Collection[str]], None] = lambda _: None  # the keys of the units
+    # Asked before anything is sent, with the routes and the price. A reason in return holds the review back.
+    refusal: Callable[[Collection[str], Callable[[], float | None]], Awaitable[str | None]] = _always
+
+
+class Pipeline:
+    """`review` is the result. If `run` is cancelled it holds what was found, and says what was not read."""
+
+    def __init__(
+        self, working: Snapshot, store: Store, settings: Settings, models: Models, request: Request, listener: Listener
+    ) -> None:
+        keys = chosen_keys(settings, request.only, request.skip)
+        keys = [] if request.checks_only else keys
+        self.members = [each for key in keys if (each := member(settings, key))]
+        self.review = Review(str(request.scope), usage=models.usage, checks_only=not self.members)
+        self.review.reviewers = [ReviewerOutcome(each.key, "cancelled", error="Stopped.") for each in self.members]
+        if routeless := [key for key in keys if self.members and not member(settings, key)]:
+            self.review.notice(f"No route is set for {', '.join(routeless)}, so they did not run. Set `model`.")
+        self._working, self._store, self._settings = working, store, settings
+        self._models, self._request, self._listener = models, request, listener
+        self._jobs: list[Job] = []
+        self._items: list[Item] = []
+        self._asked: list[Job] = []
+        self._gone: set[Unit] = set()
+        self.refused: str | None = None
+        self._checked: set[str] | None = None
+        self._squad: Squad | None = None
+        self._earlier: list[Finding] = []
+        self._in_scope: set[str] | None = None  # what the change itself raised, once other code is being read again
+
+    async def run(self) -> Review:
+        squad = await self._prepare()
+        try:
+            await self._check()
+            await self._read_change(squad)
+            await self._read_again(squad)
+            await asyncio.to_thread(self._settlement.weigh, list(self.board.findings.values()))
+        finally:
+            self._finish(squad)
+        return self.review
+
+    async def preview(self) -> tuple[list[Task[Submission]], float | None]:
+        """The first request of each reviewer for each batch that is not remembered, and their likely price."""
+        await self._prepare()
+        await self._gather()
+        known = {} if self._request.fresh else await asyncio.to_thread(self._memory.recall, self._jobs)
+        jobs = [job for job in self._jobs if job not in known]
+        written = [(self._briefing.shared(batch), members) for batch, members in self._briefing.batches(jobs)]
+        tasks = [self._briefing.task(shared, each) for shared, members in written for each in members]
+        return tasks, self._briefing.estimate(jobs)
+
+    def keep_only(self, paths: Collection[str], unit_keys: Collection[str]) -> None:
+        """A later save of `paths` has these units; the text of their other units is gone."""
+        if self._squad:
+            self._gone |= {unit for unit in self.units if unit.path in paths and unit.key not in unit_keys}
+            self._squad.abandon([item for item in self._items if item.unit in self._gone])
+
+    @property
+    def units(self) -> list[Unit]:
+        return self._plan.units
+
+    @property
+    def asked(self) -> set[tuple[str, str]]:
+        """The path and symbol of each unit that was not remembered."""
+        return {(item.unit.path, item.unit.symbol) for item, _ in self._asked}
+
+    async def _prepare(self) -> Squad:
+        request, settings = self._request, self._settings
+        self._plan: Plan = await asyncio.to_thread(plan_review, self._working, request)
+        self.symbols = Symbols(self._plan.snapshot)
+        paths = [source.path for source in self._plan.sources]
+        await asyncio.to_thread(follow_renames, self._store, self._plan.snapshot, paths)
+        self.review.skipped, self.review.files = list(self._plan.skipped), len(paths)
+        self.board = Board(
+            self._store, self._plan.snapshot, quiet=request.automatic, on_finding=self._listener.on_finding
+        )
+        variant = digest(request.focus, settings.language, *sorted(settings.deny_tools))
+        self._memory = Memory(self._store, self.symbols, variant, settings.model)
+        self._briefing = Briefing(settings, self._models, self.symbols, self.board, request.focus)
+        self._settlement = Settlement(self.board, self.symbols, self.members, enabled_keys(settings))
+        self._squad = Squad(settings, self._models, self.board, self._memory, self._briefing, self._report_progress)
+        self._listener.on_planned({unit.key for unit in self._plan.units})
+        return self._squad
+
+    async def _check(self) -> None:
+        if not self._settings.checks:
+            if not self.members:
+                self.review.reviewers.append(
+                    ReviewerOutcome(CHECKS, "cancelled", error="`checks` is off, and no model ran.")
+                )
+            return
+        try:
+            claims = await asyncio.to_thread(
+                run_checks, self._plan.sources, lint=not self.members and not self._request.checks_only
+            )
+        except IncompleteError as error:
+            self.review.reviewers.append(ReviewerOutcome(CHECKS, "failed", error=str(error)))
+            return
+        units = [*self._plan.units, *self._plan.held_back]
+        changed = {(unit.path, row.line) for unit in units for row in unit.rows if row.sign == "+"}
+        self._checked = set()
+        for claim in claims:
+            lines = range(claim.place.line, claim.place.end_line + 1)
+            # A missing bracket is reported where the parser gives up, which may be far from the edit.
+            if claim.kind == "invalid-syntax" or any((claim.place.path, line) in changed for line in lines):
+                self.board.add(claim)
+                self._checked.add(claim.finding)
+            elif match := best_match(claim, self.board.known(claim.place.path)):
+                self._checked.add(match.id)
+        if not self.members:
+            self.review.reviewers.append(ReviewerOutcome(CHECKS, "done"))
+
+    async def _gather(self) -> None:
+        evidence = self._request.evidence and bool(self.members)
+        self._items = await asyncio.to_thread(items_for, self.symbols, self._plan.units, evidence=evidence)
+        self._jobs = [(item, each) for item in self._items for each in self.members]
+        self._settlement.cover(self._items)
+
+    async def _read_change(self, squad: Squad) -> None:
+        await self._gather()
+        squad.abandon([item for item in self._items if item.unit in self._gone])
+        if not self.members:
+            return
+        plain = not self._request.focus
+        # Findings that no plain review of their unit has reported: memory knows nothing of them.
+        known = [each for source in self._plan.sources for each in self.board.known(source.path)]
+        asides = [each for each in known if each.state == "open" and not each.units and self._settlement.holders(each)]
+        await asyncio.to_thread(self._settlement.weigh, asides)
+        must_ask = set(self._jobs) if self._request.fresh else set()
+        must_ask |= {job for each in asides if self._settlement.is_stale(each) for job in self._jobs_for(each)}
+        missing = {*await squad.recall([job for job in self._jobs if job not in must_ask], plain=plain), *must_ask}
+        await self._ask(squad, [job for job in self._jobs if job in missing], must_ask, plain=plain)
+
+    async def _read_again(self, squad: Squad) -> None:
+        """Open findings outside the change, whose own code or evidence has changed."""
+        findings = await asyncio.to_thread(self._affected)
+        await asyncio.to_thread(self._settlement.weigh, findings)
+        if self._request.focus or self._plan.snapshot.revision is not None:
+            return
+        stale = [
+            each
+            for each in findings
+            if each.state == "open" and each.id not in self.board.findings and self._settlement.is_stale(each)
+            if not self._settlement.holders(each) and not any(unit.holds(each.place) for unit in self._plan.held_back)
+        ]
+        around = (unit_around(self._plan.snapshot.read(each.place.path), each.place) for each in stale)
+        units = list({(unit.path, unit.line): unit for unit in around}.values())
+        self._settlement.cover(await asyncio.to_thread(items_for, self.symbols, units, evidence=self._request.evidence))
+        jobs = list(dict.fromkeys(job for each in stale for job in self._jobs_for(each)))
+        self._in_scope = set(self.board.findings)
+        self._jobs += jobs
+        await self._ask(squad, jobs, set(jobs), plain=False)
+
+    def _jobs_for(self, finding: Finding) -> list[Job]:
+        judges = {judge for voter in finding.votes for judge in self._settlement.judges(voter)}
+        return [(item, each) for item in self._settlement.holders(finding) for each in self.members if each in judges]
+
+    def _affected(self) -> list[Finding]:
+        """The earlier findings that this review has a say on."""
+        scope, snapshot = self._request.scope, self._plan.snapshot
+        paths = {source.path for source in self._plan.sources}
+        if self.members and snapshot.revision is None and scope.kind != "path" and scope.paths:
+            words = {
+                word for each in filter(None, map(snapshot.get, scope.paths)) for word in re.findall(r"\w+", each.text)
+            }
+            touched = (
+                each.place.path
+                for each in self._store.findings.all()
+                if each.symbol in words or not set(scope.paths).isdisjoint(each.depends_on)
+            )
+            paths |= {*scope.paths, *touched}
+        elif self.members and snapshot.revision is None and scope.kind != "path":
+            paths.update(self._store.findings.tags())
+        snapshot.load(paths)
+        self._earlier = [each for path in sorted(paths) for each in self.board.known(path)]
+        return [each for each in self._earlier if each.state in ("open", "resolved")]
+
+    async def _ask(self, squad: Squad, jobs: Sequence[Job], must_ask: Collection[Job], *, plain: bool) -> None:
+        if jobs and not self.refused:
+            routes = {each.route for _, each in jobs}
+            self.refused = await self._listener.refusal(routes, partial(self._briefing.estimate, jobs))
+            if not self.refused:
+                self._asked += jobs
+                await squad.read(jobs, plain=plain, must_ask=must_ask)
+
+    def _report_progress(self) -> None:
+        assert self._squad
+        progress = {each.key: [0, 0] for each in self.members}
+        for job in self._jobs:
+            progress[job[1].key][0] += job in self._squad.answers or job in self._squad.failures
+            progress[job[1].key][1] += 1
+        self._listener.on_progress({key: (done, total) for key, (done, total) in progress.items()})
+
+    def _finish(self, squad: Squad) -> None:
+        review, board = self.review, self.board
+        earlier = self._earlier or [each for source in self._plan.sources for each in board.known(source.path)]
+        findings = {each.id: each for each in earlier} | board.findings
+        settled = self._settlement.settle(findings.values(), None if self._request.focus else squad, self._checked)
+        claimed = set(board.findings) if self._in_scope is None else self._in_scope
+        voters = {each.key for each in self.members} | {SECOND_OPINION}
+        own = set(self._items)
+        review.findings = sorted(
+            (
+                each
+                for each in settled
+                if each.id in claimed
+                or (each.state == "open" and voters & each.votes.keys() and own & set(self._settlement.holders(each)))
+            ),
+            key=lambda each: each.order,
+        )
+        planned = self._items or not self._plan.units
+        tally(review, squad, self.members, self._jobs if planned else None, own, self.refused)
+        if self.members:
+            paths = dict.fromkeys(unit.path for unit in self._plan.held_back)
+            review.skipped += [Skipped(path, SYNTAX_ERROR, unread=True) for path in paths]

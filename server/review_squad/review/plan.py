@@ -1,0 +1,51 @@
+"""From a scope to the units that are to be read. No model is involved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from review_squad.code.change import FileChange, read_change
+from review_squad.code.outline import syntax_errors
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.source import Source
+from review_squad.code.symbols import Symbols
+from review_squad.domain.result import Skipped
+from review_squad.review.batches import Item
+from review_squad.review.evidence import Evidence, gather
+from review_squad.review.request import Request
+from review_squad.review.rules import rules_for
+from review_squad.review.units import Unit, units_of
+
+SYNTAX_ERROR = "has a new syntax error, and waits for the next save"
+
+
+@dataclass
+class Plan:
+    snapshot: Snapshot
+    sources: list[Source]  # the files that changed
+    units: list[Unit]
+    held_back: list[Unit]  # half-written, so only the built-in checks read them
+    skipped: list[Skipped]
+
+
+def plan_review(working: Snapshot, request: Request) -> Plan:
+    change = read_change(working, request.scope)
+    plan = Plan(change.snapshot, [file.new for file in change.files], [], [], change.skipped)
+    for file in change.files:
+        units = units_of(file)
+        waiting = _half_written(file, units) if request.automatic else []
+        plan.units += [unit for unit in units if unit not in waiting]
+        plan.held_back += waiting
+    return plan
+
+
+def _half_written(file: FileChange, units: list[Unit]) -> list[Unit]:
+    """An open bracket can swallow the functions after it, which then look removed."""
+    if not any(unit.newly_broken for unit in units) or syntax_errors(file.new) <= syntax_errors(file.old):
+        return []
+    return [unit for unit in units if unit.newly_broken or not unit.blocks]
+
+
+def items_for(symbols: Symbols, units: Sequence[Unit], *, evidence: bool = True) -> list[Item]:
+    found = gather(symbols, units) if evidence else {}
+    rules = rules_for(symbols.snapshot, {unit.path for unit in units}) if evidence else {}
+    return [Item(unit, found.get(unit) or Evidence(), rules.get(unit.path, ())) for unit in units]

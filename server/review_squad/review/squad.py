@@ -1,0 +1,148 @@
+"""Runs the reviewers side by side over whatever is not remembered."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from review_squad.domain.text import CHARS_PER_TOKEN
+from review_squad.models.client import Models
+from review_squad.models.task import ModelError
+from review_squad.review.batches import Item
+from review_squad.review.board import Board
+from review_squad.review.briefing import Briefing
+from review_squad.review.evidence import Evidence
+from review_squad.review.members import Member
+from review_squad.review.memory import Answer, Job, Memory
+from review_squad.review.reading import Reading
+from review_squad.settings.schema import Settings
+
+HEAD_START_TOKENS = 250  # below this, the cache saves less than the wait is worth
+_LEASE_POLL_SECONDS = 0.1
+_HOPELESS = ("offline", "budget", "key", "route")  # every further batch would fail the same way
+
+
+class Squad:
+    def __init__(
+        self,
+        settings: Settings,
+        models: Models,
+        board: Board,
+        memory: Memory,
+        briefing: Briefing,
+        on_progress: Callable[[], None],
+    ) -> None:
+        self.answers: dict[Job, Answer] = {}
+        self.read_now: set[Job] = set()  # answered by a model in this review, not from memory
+        self.failures: dict[Job, ModelError] = {}
+        self.abandoned: set[Item] = set()
+        self.notices: list[str] = []
+        self._settings, self._models, self._board = settings, models, board
+        self._memory, self._briefing, self._on_progress = memory, briefing, on_progress
+        self._given_up: dict[Member, ModelError] = {}
+        self._running: dict[asyncio.Task[None], list[Item]] = {}
+        # Few enough that a batch's followers start while its prefix is still in the provider's cache.
+        self._slots = asyncio.Semaphore(max(2, settings.max_concurrent // 2))
+
+    async def recall(self, jobs: Sequence[Job], *, plain: bool) -> list[Job]:
+        """Puts what is remembered on the board, and returns the rest."""
+        answers = await asyncio.to_thread(self._memory.recall, jobs)
+        for (item, _), answer in answers.items():
+            for claim in answer.claims:
+                claim.unit = item.unit.key if plain and item.unit.holds(claim.place) else None
+        self._board.replay(claim for answer in answers.values() for claim in answer.claims)
+        self.answers |= answers
+        self._on_progress()
+        return [job for job in jobs if job not in answers]
+
+    async def read(self, jobs: Sequence[Job], *, plain: bool, must_ask: Collection[Job] = ()) -> None:
+        """What another review is asking about is waited for, and then taken from memory."""
+        waiting = list(jobs)
+        try:
+            async with asyncio.TaskGroup() as group:
+                while waiting := [job for job in waiting if job[0] not in self.abandoned]:
+                    mine = self._memory.lease(waiting, 2 * self._settings.timeout_seconds)
+                    taken = set(mine)
+                    waiting = [job for job in waiting if job not in taken]
+                    asked = await self.recall([job for job in mine if job not in must_ask], plain=plain)
+                    self._memory.release(job for job in mine if job in self.answers)
+                    unanswered = {*asked, *must_ask}
+                    for batch, members in self._briefing.batches([job for job in mine if job in unanswered]):
+                        self._running[group.create_task(self._read_batch(batch, members, plain))] = batch
+                    if waiting:
+                        await asyncio.sleep(_LEASE_POLL_SECONDS)
+        except ExceptionGroup as errors:
+            raise _first(errors) from None
+        finally:
+            self._memory.release(jobs)
+
+    def abandon(self, items: Collection[Item]) -> None:
+        """Their text is gone. A batch is cancelled only when none of it is left."""
+        self.abandoned.update(items)
+        for task, batch in self._running.items():
+            if self.abandoned.issuperset(batch):
+                task.cancel()
+
+    async def _read_batch(self, batch: list[Item], members: Sequence[Member], plain: bool) -> None:
+        async with self._slots, asyncio.TaskGroup() as group:
+            shared = self._briefing.shared(batch)
+            tokens = len(shared) // CHARS_PER_TOKEN
+            cached: dict[object, asyncio.Event] = defaultdict(asyncio.Event)
+            for member in members:
+                cache = member.route, member.effort  # a change of effort loses the cache too
+                patience = 1.5 + tokens / 3000 if cache in cached and tokens >= HEAD_START_TOKENS else 0
+                group.create_task(self._follow(batch, shared, member, plain, cached[cache], patience))
+
+    async def _follow(
+        self, batch: list[Item], shared: str, member: Member, plain: bool, cached: asyncio.Event, patience: float
+    ) -> None:
+        """A prefix can be read from the cache only once the first request has begun to answer."""
+        if patience:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(cached.wait(), patience)
+        try:
+            await self._ask(batch, shared, member, plain, cached.set)
+        finally:
+            cached.set()
+            self._memory.release((item, member) for item in batch)
+            self._on_progress()
+
+    async def _ask(
+        self, batch: list[Item], shared: str, member: Member, plain: bool, on_answering: Callable[[], None]
+    ) -> None:
+        try:
+            if member in self._given_up:
+                raise self._given_up[member]
+            answers = await self._answers(batch, shared, member, plain, on_answering)
+        except ModelError as error:
+            if error.trouble == "overflow" and len(batch) > 1:
+                for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+                    await self._ask(half, self._briefing.shared(half), member, plain, on_answering)
+                return
+            if error.trouble in _HOPELESS:
+                self._given_up[member] = error
+            self.failures |= {(item, member): error for item in batch}
+            return
+        done = {(item, member): answer for item, answer in answers.items()}
+        self.answers |= done
+        self.read_now.update(done)
+        await asyncio.to_thread(self._memory.remember, done)
+
+    async def _answers(
+        self, batch: list[Item], shared: str, member: Member, plain: bool, on_answering: Callable[[], None]
+    ) -> dict[Item, Answer]:
+        reading = Reading(self._board, batch, member, plain=plain)
+        try:
+            return await reading.run(self._models, self._briefing.task(shared, member), on_answering)
+        except ModelError as error:
+            if error.trouble != "overflow" or len(batch) > 1 or not (batch[0].evidence.excerpts or batch[0].rules):
+                raise
+        bare = self._briefing.shared([replace(batch[0], evidence=Evidence(), rules=())])
+        answers = await reading.run(self._models, self._briefing.task(bare, member), on_answering)
+        self.notices.append(f"{member.route} has a small context, so it read some code without evidence or rule files.")
+        return answers
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -1,0 +1,122 @@
+"""Reviews, and the last one's record."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from review_squad.critique.findings import Critic, fail_orphans
+from review_squad.domain.finding import Finding
+from review_squad.domain.result import Review, Usage
+from review_squad.models.client import Models
+from review_squad.review.pipeline import Listener, Pipeline
+from review_squad.review.request import Request
+from review_squad.service.workspace import Workspace
+from review_squad.store.repository import Store
+
+NO_MODEL = "No model is set, so only the built-in checks run. To add one: review-squad setup"
+_OPINION_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class LastReview:
+    request: Request
+    review: Review
+
+
+@dataclass(frozen=True)
+class Preview:
+    requests: list[tuple[str, str]]  # the route, and all that would be sent on it
+    usd: float | None
+    review: Review  # what would be skipped, and any notices
+
+
+class ReviewJob:
+    """`review` is true at any moment: if the job is stopped, it says what was not read."""
+
+    def __init__(self, workspace: Workspace, request: Request, listener: Listener | None = None) -> None:
+        self.workspace, self.request = workspace, request
+        self.listener = listener or Listener()
+        loaded = workspace.load()
+        self.settings = loaded.settings
+        self.models = Models(self.settings, automatic=request.automatic, usage=Usage(), notify=self._notice)
+        working = workspace.snapshot(loaded)
+        self.pipeline = Pipeline(working, workspace.store, self.settings, self.models, request, self.listener)
+        self.review = self.pipeline.review
+        self.review.notices += loaded.notices
+        if not self.pipeline.members and not request.checks_only:
+            self._notice(NO_MODEL)
+        self._pending: list[Finding] = []
+
+    async def run(self) -> Review:
+        await self.squad()
+        return await self.opinions()
+
+    async def squad(self) -> Review:
+        """Ends when the reviewers have. Unless it is stopped, `opinions` must follow."""
+        fail_orphans(self.workspace.store)
+        try:
+            await self.pipeline.run()
+        except asyncio.CancelledError:
+            self._record()
+            raise
+        # A save that sent nothing has not passed the checks on consent and price.
+        if self.pipeline.members and (self.pipeline.asked or not self.request.automatic):
+            self._pending = self._critic().take(self.review.findings)
+        self._record()
+        return self.review
+
+    async def opinions(self) -> Review:
+        try:
+            if self._pending:
+                self.review.findings += await self._critic().judge(self._pending)
+            while self._refreshed_and_pending():  # another process is asking
+                await asyncio.sleep(_OPINION_POLL_SECONDS)
+                fail_orphans(self.workspace.store)
+        finally:
+            if self._pending:
+                self._record()
+        return self.review
+
+    async def preview(self) -> Preview:
+        tasks, usd = await self.pipeline.preview()
+        return Preview([(task.route, self.models.preview(task)) for task in tasks], usd, self.review)
+
+    def _critic(self) -> Critic:
+        symbols = self.pipeline.symbols
+        return Critic(
+            self.workspace.store,
+            self.models,
+            symbols,
+            self.pipeline.units,
+            lambda: self.workspace.snapshot().at(symbols.snapshot.revision),
+            self.listener.on_finding,
+            quiet=self.request.automatic,
+        )
+
+    def _refreshed_and_pending(self) -> bool:
+        self.review.findings = refreshed(self.workspace.store, self.review.findings)
+        if self.settings.second_opinion.mode == "off":
+            self.review.findings = [replace(finding, opinion=None) for finding in self.review.findings]
+        waiting = any(each.opinion and each.opinion.state == "pending" for each in self.review.findings)
+        return waiting and not self.request.automatic
+
+    def _record(self) -> None:
+        self._refreshed_and_pending()
+        # After a save the report shows all that stands, so there is no need to keep this file's findings.
+        kept = replace(self.review, findings=[]) if self.request.automatic else self.review
+        self.workspace.store.table("review", LastReview).put("last", LastReview(self.request, kept))
+
+    def _notice(self, text: str) -> None:
+        self.review.notice(text)
+
+
+def last_review(workspace: Workspace) -> LastReview | None:
+    return workspace.store.table("review", LastReview).get("last")
+
+
+def refreshed(store: Store, findings: Iterable[Finding]) -> list[Finding]:
+    """As a review placed them, with what people and critics have said since."""
+    seen = {finding.id: finding for finding in findings}
+    stored = store.findings.many(seen)
+    latest = (finding.with_verdicts_of(stored[name]) for name, finding in seen.items() if name in stored)
+    return sorted(latest, key=lambda finding: finding.order)

@@ -1,0 +1,79 @@
+"""Notices what other programs do to a repository's settings and store, and keeps the models ready."""
+
+from collections.abc import Collection, Mapping
+
+from review_squad.code.privacy import Gate
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.source import Source
+from review_squad.critique.findings import fail_orphans
+from review_squad.domain.errors import SquadError
+from review_squad.domain.finding import Finding
+from review_squad.models.client import Models
+from review_squad.review.standing import follow_renames, standing_in
+from review_squad.service import consent
+from review_squad.service.saves import Saves
+from review_squad.service.session import Session
+from review_squad.settings.load import Loaded
+from review_squad.settings.schema import Settings
+
+
+class Watch:
+    def __init__(self, session: Session, saves: Saves) -> None:
+        self._session, self._saves, self._workspace = session, saves, session.workspace
+        self.settings = Settings()  # the last good ones
+        self._loaded: Loaded | str | None = None  # or what is wrong with them
+        self._store_version: object = None
+        self._consent: object = None
+        self._pending = False
+
+    def poll(self) -> bool:
+        """Whether any finding may have to be shown differently."""
+        settings_changed = self._poll_settings()
+        store = self._workspace.store
+        if self._pending:
+            fail_orphans(store)
+        version, self._store_version = self._store_version, store.database.version()
+        if version == self._store_version and not settings_changed:
+            return False
+        self._pending = bool(store.findings.where("opinion.state", "pending"))
+        answers, self._consent = self._consent, consent.answers(self._workspace, self.settings)
+        if answers not in (None, self._consent) and not settings_changed:
+            self._saves.resume()
+        return True
+
+    def standing(
+        self, paths: Collection[str], texts: Mapping[str, str], *, renames: bool
+    ) -> dict[str, tuple[Source | None, list[Finding]]]:
+        """By path, all but the resolved findings, placed in `texts` or else in the file. Reads the disk."""
+        store = self._workspace.store
+        snapshot = Snapshot(self._workspace.repository, Gate(self.settings.ignore), None, texts)
+        stored = set(store.findings.tags())
+        if renames:
+            follow_renames(store, snapshot)
+            paths = {*paths, *(set(store.findings.tags()) - stored)}
+        snapshot.vouch_for(paths)  # nothing that is read here is sent anywhere
+        found = {
+            path: [each for each in standing_in(store, snapshot, path) if each.state != "resolved"] for path in paths
+        }
+        return {path: (snapshot.get(path) if findings else None, findings) for path, findings in found.items()}
+
+    def _poll_settings(self) -> bool:
+        try:
+            loaded: Loaded | str = self._workspace.load()
+        except SquadError as error:
+            loaded = str(error)
+        if loaded == self._loaded:
+            return False
+        first, self._loaded = self._loaded is None, loaded
+        if not first:
+            self._session.forget_notices()
+        if isinstance(loaded, str):
+            self._session.paused = loaded
+            self._session.tell_once(loaded)
+            return True
+        self.settings = loaded.settings
+        for notice in loaded.notices:
+            self._session.tell_once(notice)
+        Models(self.settings).prepare(consent.save_routes(self.settings))
+        self._saves.resume()
+        return True

@@ -1,0 +1,58 @@
+"""One repository, as every front end sees it."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from review_squad.code.privacy import Gate
+from review_squad.code.repository import Repository
+from review_squad.code.snapshot import Snapshot
+from review_squad.review.standing import standing
+from review_squad.settings.folders import repository_folder
+from review_squad.settings.load import Loaded, load
+from review_squad.store.repository import Store
+
+FORGOTTEN_DAYS = 90  # after which a finding is pruned, if it is resolved or its code is gone
+
+
+class Workspace:
+    def __init__(self, repository: Repository, buffers: Callable[[], Mapping[str, str]] = dict) -> None:
+        """`buffers` gives the editor's unsaved text, by path from the root."""
+        self.repository = repository
+        self.root = repository.root
+        self.folder = repository_folder(self.root)
+        self.buffers = buffers
+        self.editor_settings: dict[str, Any] = {}
+        self.workspace_settings: dict[str, Any] = {}
+
+    @classmethod
+    def at(cls, folder: Path) -> "Workspace":
+        return cls(Repository.find(folder))
+
+    def load(self) -> Loaded:
+        """Read anew each time, so that a change applies at once."""
+        return load(self.root, self.editor_settings, self.workspace_settings)
+
+    def snapshot(self, loaded: Loaded | None = None) -> Snapshot:
+        """Of the working tree, under the unsaved buffers."""
+        return Snapshot(self.repository, Gate((loaded or self.load()).settings.ignore), None, self.buffers())
+
+    @cached_property
+    def store(self) -> Store:
+        store = Store(self.folder)
+        if store.prune() and (old := store.findings.unused(FORGOTTEN_DAYS)):
+            snapshot = Snapshot(self.repository, Gate())
+            alive = {finding.id for finding in standing(store, snapshot) if finding.state != "resolved"}
+            store.findings.touch(alive)
+            for finding in old:
+                if finding.id not in alive:
+                    store.findings.delete(finding.id)
+        return store
+
+    def page(self, name: str, markdown: str) -> Path:
+        """Writes something for an editor to open, outside the checkout."""
+        file = self.folder / "pages" / f"{name}.md"
+        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        file.write_text(f"{markdown}\n", encoding="utf-8", errors="replace")
+        return file

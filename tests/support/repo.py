@@ -1,0 +1,103 @@
+"""A small git repository, the user's settings, and the command line, as a test sees them."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+from click.testing import CliRunner
+
+from review_squad.cli import main
+from review_squad.settings.folders import user_file
+
+COMMAND = [sys.executable, "-m", "review_squad"]
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out.strip(), self.err
+        return json.loads(self.out)
+
+    @property
+    def open(self):
+        return [finding for finding in self.json["findings"] if finding["state"] == "open"]
+
+    @property
+    def places(self):
+        return sorted(f"{finding['path']}:{finding['line']}" for finding in self.open)
+
+
+class Repo:
+    def __init__(self, root: Path, git=True):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+        if git:
+            self.git("init", "-q", "-b", "main")
+
+    def git(self, *arguments, check=True):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        return subprocess.run(
+            ["git", *who, *arguments], cwd=self.root, check=check, capture_output=True, text=True
+        ).stdout
+
+    def write(self, path, content):
+        """Text is dedented; bytes are written as they are."""
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).removeprefix("\n").encode()
+        )
+        return file
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def edit(self, path, old, new):
+        assert old in self.read(path)
+        self.write(path, self.read(path).replace(old, new).encode())
+
+    def commit(self, files=None):
+        for path, content in (files or {}).items():
+            self.write(path, content)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "work")
+
+    def run(self, *arguments, cwd="."):
+        """In this process, which is quick. From a coroutine, or for a second process, use `spawn`."""
+        with contextlib.chdir(self.root / cwd):
+            result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        return Run(result.exit_code, result.stdout, result.stderr)
+
+    def review(self, *arguments, **options):
+        return self.run("review", *arguments, "--format", "json", **options)
+
+    def findings(self):
+        return self.run("findings", "--format", "json")
+
+    def spawn(self, *arguments):
+        pipe = subprocess.PIPE
+        return subprocess.Popen([*COMMAND, *arguments], cwd=self.root, stdout=pipe, stderr=pipe, text=True)
+
+
+def finished(process):
+    out, err = process.communicate(timeout=120)
+    return Run(process.returncode, out, err)
+
+
+def configure(model=None, **settings):
+    """Writes the user's settings. With a scripted `model`, that is the default route, and the second opinion is off."""
+    if model:
+        route = {"providers": {"gateway": {"api": "openai-chat", "base_url": model.url}}, "model": "gateway/big"}
+        settings = route | {"second_opinion": {"mode": "off"}} | settings
+    user_file().parent.mkdir(parents=True, exist_ok=True)
+    user_file().write_text(yaml.safe_dump(settings))
