@@ -36,6 +36,12 @@ def decision(choice, reason="I looked again.", **fields):
     return Reply(calls=[("submit_decision", {"decision": choice, "reason": reason, **fields})])
 
 
+def audit(*problems, aspect="completeness", **reply):
+    """With no problems, a pass."""
+    said = {"verdict": "fail" if problems else "pass", "problems": [{"aspect": aspect, "text": t} for t in problems]}
+    return Reply(calls=[("submit_audit", said)], **reply)
+
+
 def roles(**answers):
     """By role (`second_opinion` for second-opinion): a Reply, a function of the request, or a list of findings.
 

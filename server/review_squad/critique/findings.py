@@ -10,6 +10,7 @@ from review_squad.code.snapshot import Snapshot
 from review_squad.code.symbols import Symbols
 from review_squad.critique.dossier import basis_now, described, dossier
 from review_squad.critique.opinion import Judgement, Subject, second_opinion
+from review_squad.critique.pending import fail_abandoned, fail_pending
 from review_squad.critique.reconsider import author_of, reconsider
 from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding, Opinion
@@ -21,7 +22,7 @@ from review_squad.review.merge import best_match, claim_of
 from review_squad.review.reply import Reported
 from review_squad.review.tools import reading_tools, replay
 from review_squad.review.units import Unit
-from review_squad.store.owners import is_alive, this_process
+from review_squad.store.owners import this_process
 from review_squad.store.repository import Store
 
 SUBJECTS_PER_REQUEST = 6
@@ -29,15 +30,7 @@ MAX_READINGS = 8  # of one finding's reviewer, the latest
 
 
 def fail_orphans(store: Store) -> None:
-    """An opinion that a crash left pending is a failed one."""
-    for finding in store.findings.where("opinion.state", "pending"):
-        if finding.opinion and not is_alive(finding.opinion.owner or "0:0"):
-            _fail(store, finding.id, finding.opinion.owner, "The process that asked for it ended.")
-
-
-def _fail(store: Store, name: str, owner: str | None, reason: str) -> None:
-    pending, failed = Opinion("pending", owner=owner), Opinion("failed", error=reason)
-    store.findings.update(name, lambda each: replace(each, opinion=failed) if each.opinion == pending else each)
+    fail_abandoned(store.findings)
 
 
 @dataclass
@@ -86,7 +79,7 @@ class Critic:
             self.models.notify(f"The second opinion failed: {reason}")
         finally:
             for finding in findings:
-                _fail(self.store, finding.id, this_process(), reason)
+                fail_pending(self.store.findings, finding.id, this_process(), reason)
                 self.on_finding(finding)
         return added
 

@@ -24,6 +24,7 @@ class Subject:
     id: str
     text: str
     evidence: tuple[str, ...] = ()  # a block that several subjects share is sent once
+    request: str = ""  # what its author was asked for
 
 
 @dataclass

@@ -52,6 +52,11 @@ class QualityGate(Section):
     max_rounds: int = Field(2, ge=0, le=5, description="How many revisions the gate may ask for.")
     aspects: Aspects = Field(default_factory=Aspects)
 
+    @property
+    def audited(self) -> list[str]:
+        """The aspects that are switched on; none if the gate is off."""
+        return [name for name, on in self.aspects if on and self.enabled]
+
 
 class Deadlines(Section):
     partition: float = Field(300, gt=0, description="Seconds for the planner to share out the brief.")

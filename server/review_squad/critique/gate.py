@@ -1,0 +1,116 @@
+"""The quality gate: a critic audits work against its request, and its author revises a bounded number of times."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import BaseModel
+
+from review_squad import prompts
+from review_squad.critique.opinion import MAX_COMMENTS, Subject, written
+from review_squad.domain.audit import Audit, Problem
+from review_squad.domain.errors import SquadError
+from review_squad.models.client import Models
+from review_squad.models.task import ResultTool, Task
+from review_squad.review.merge import clean_text
+from review_squad.review.reply import AnyCase, at_most
+from review_squad.settings.schema import Aspects
+
+MAX_TOKENS = 1500
+
+Work = TypeVar("Work")
+
+
+class Objection(BaseModel):
+    aspect: Annotated[str, AnyCase] = at_most(40, default="")
+    text: str = at_most(600)
+
+
+class Finish(BaseModel):
+    verdict: Annotated[Literal["pass", "fail"], AnyCase]
+    problems: list[Objection] = []
+
+
+SUBMIT_AUDIT = ResultTool("submit_audit", "Ends your audit.", Finish)
+
+
+@dataclass(frozen=True)
+class Draft(Generic[Work]):
+    work: Work
+    audit: Audit
+
+
+async def audit(models: Models, author_route: str, subject: Subject) -> Audit:
+    """One request. The auditor's failure comes back as `unaudited`: it must never cost the user the original."""
+    settings = models.settings.quality_gate
+    if not (aspects := settings.audited):
+        return Audit("off")
+    route = settings.model or author_route
+
+    async def objection(finish: Finish) -> str | None:
+        return prompts.verbatim("gate/no_problems") if finish.verdict == "fail" and not _problems(finish) else None
+
+    task = Task(
+        route=route,
+        system=prompts.verbatim("gate/system"),
+        shared=written([subject]),
+        brief=prompts.render("gate/role", aspects=aspects, language=models.settings.language),
+        result=SUBMIT_AUDIT,
+        max_tokens=MAX_TOKENS,
+        room_to_think=True,
+        fall_back=False,
+        objection=objection,
+    )
+    try:
+        finish = (await models.run(task)).result
+    except SquadError as error:
+        return Audit("unaudited", route=route, error=str(error))
+    if finish.verdict == "fail" and not _problems(finish):
+        return Audit("unaudited", route=route, error=f"{route} failed it without saying why.")
+    switched_off = Aspects.model_fields.keys() - set(aspects)
+    problems = tuple(each for each in _problems(finish) if each.aspect not in switched_off)[:MAX_COMMENTS]
+    return Audit("failed", problems, route) if finish.verdict == "fail" and problems else Audit("passed", route=route)
+
+
+def revision_request(failed: Audit) -> str:
+    """What the author is told."""
+    return prompts.render("gate/revise", problems=failed.problems)
+
+
+async def gated(
+    models: Models,
+    author_route: str,
+    work: Work,
+    *,
+    subject_of: Callable[[Work], Awaitable[Subject]],
+    revise: Callable[[Work, str], Awaitable[Work]],
+) -> list[Draft[Work]]:
+    """Every draft, the original first. Show the last, with its audit, which may still have failed.
+
+    `revise` is given the latest work and the request for its author. If it raises SquadError, that work stands.
+    """
+    settings = models.settings.quality_gate
+    if not settings.audited:
+        return [Draft(work, Audit("off"))]
+    drafts: list[Draft[Work]] = []
+    while True:
+        try:
+            verdict = await audit(models, author_route, await subject_of(work))
+        except SquadError as error:
+            verdict = Audit("unaudited", error=str(error))
+        if verdict.state != "failed" or len(drafts) >= settings.max_rounds:
+            return [*drafts, Draft(work, verdict)]
+        try:
+            revised = await revise(work, revision_request(verdict))
+        except SquadError as error:
+            return [*drafts, Draft(work, replace(verdict, error=f"It could not be revised: {error}"))]
+        drafts.append(Draft(work, verdict))
+        work = revised
+
+
+def _problems(finish: Finish) -> list[Problem]:
+    return [
+        Problem("_".join(clean_text(each.aspect).replace("-", " ").split()), clean_text(each.text))
+        for each in finish.problems
+        if each.text.strip()
+    ]
