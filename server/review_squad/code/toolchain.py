@@ -1,0 +1,92 @@
+"""What a project's tests need besides its source: installed dependencies, and the programs that run them."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+_ENVIRONMENTS = (".venv", "venv", "env")
+_PACKAGES = ("node_modules", "vendor")
+_PROGRAMS = "python python3 pytest uv node npm pnpm yarn bun deno go cargo java mvn gradle ruby php dotnet"
+# By the variable that moves it: a tool's usual folder under home, and the parts of it that hold no credentials.
+_MANAGERS = {
+    "PYENV_ROOT": (".pyenv", "."),
+    "RBENV_ROOT": (".rbenv", "."),
+    "UV_PYTHON_INSTALL_DIR": (".local/share/uv/python", "."),
+    "NVM_DIR": (".nvm", "versions"),
+    "VOLTA_HOME": (".volta", "."),
+    "ASDF_DATA_DIR": (".asdf", "."),
+    "MISE_DATA_DIR": (".local/share/mise", "installs"),
+    "SDKMAN_DIR": (".sdkman", "candidates"),
+    "RUSTUP_HOME": (".rustup", "."),
+    "CARGO_HOME": (".cargo", "bin registry git/checkouts"),
+    "GOPATH": ("go", "bin pkg/mod"),
+    "MAVEN_USER_HOME": (".m2", "repository wrapper"),
+}
+_ACTIVE = ("VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "JAVA_HOME")
+_VERSIONS = ("PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN")
+_MAX_LINKS = 10
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    dependencies: list[str]  # folders of the project, from its root, that the copy lacks
+    installs: list[Path]  # outside the project
+    variables: dict[str, str]
+
+
+def toolchain(project: Path, copy: Path) -> Toolchain:
+    dependencies = list(_dependencies(project, copy))
+    variables = {name: os.environ[name] for name in (*_ACTIVE, *_VERSIONS) if os.environ.get(name)}
+    installs = [Path(variables[name]) for name in _ACTIVE if name in variables]
+    for name, (usual, parts) in _MANAGERS.items():
+        if (folder := Path(os.environ.get(name) or Path.home() / usual)).is_dir():
+            variables[name] = str(folder)
+            installs += [folder / part for part in parts.split()]
+
+    own = [project / name / "bin" for name in _ENVIRONMENTS if (project / name / "pyvenv.cfg").is_file()]
+    search = [*map(str, own), str(project / "node_modules/.bin"), *os.get_exec_path(), "/usr/bin", "/bin"]
+    variables["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, search)))
+    programs = [Path(found) for name in _PROGRAMS.split() if (found := shutil.which(name))]
+    installs += [(project / each).resolve() for each in dependencies]  # an environment may be a link
+    for environment in (*(each.parent for each in own), *(project / each for each in dependencies), *installs):
+        # A checkout may have written this link itself, so it counts only if it leads to a real Python.
+        python = environment / "bin/python"
+        if any(Path(os.path.realpath(python)).parent.parent.glob("lib/python3*/os.py")):
+            programs.append(python)
+    installs += [folder for program in programs for folder in _installed_with(program)]
+
+    def is_narrow(folder: Path) -> bool:
+        wide = any(each.is_relative_to(folder.resolve()) for each in (Path.home().resolve(), project))
+        return folder.is_absolute() and folder.exists() and not wide and not folder.is_relative_to(project)
+
+    chosen = set(filter(is_narrow, installs))
+    return Toolchain(dependencies, sorted(each for each in chosen if chosen.isdisjoint(each.parents)), variables)
+
+
+def _dependencies(project: Path, copy: Path) -> Iterator[str]:
+    for folder, children, _ in os.walk(copy):
+        children[:] = [name for name in children if name not in (".git", *_PACKAGES)]
+        for name in (*_ENVIRONMENTS, *_PACKAGES):
+            path = Path(folder, name).relative_to(copy)
+            original, place = project / path, copy / path
+            if name in _ENVIRONMENTS:
+                installed = os.path.isfile(original / "pyvenv.cfg")  # noqa: PTH113 (Path.is_file can raise)
+            else:
+                installed = os.path.isdir(original) and original.resolve() == original  # noqa: PTH112
+            if installed and not place.is_symlink() and not place.is_file() and not any(place.glob("*")):
+                yield path.as_posix()
+
+
+def _installed_with(program: Path) -> Iterator[Path]:
+    """The installation around a program, and around each link on the way to it."""
+    for _ in range(_MAX_LINKS):
+        prefix = program.parent.parent
+        if program.parent.name == "bin" and prefix not in (Path.home(), Path.home() / ".local", Path.home() / ".cargo"):
+            yield prefix
+        else:  # a folder that is shared with other things, credentials among them
+            yield from (program, *prefix.glob("lib/python3*"))
+        if not program.is_symlink():
+            return
+        program = Path(os.path.normpath(program.parent / program.readlink()))
