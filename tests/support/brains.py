@@ -74,7 +74,7 @@ def marks(request):
     found = [
         finding(path, call, line=number)
         for path, number, sign, text in shown(request)
-        for call in re.findall(r"\bbug\([^()]*\)", text)
+        for call in re.findall(r"\bbug\((?:[^()]|\([^()]*\))*\)", text)
         if sign != "-"
     ]
     return review(*found) if request.role == "correctness" else review()

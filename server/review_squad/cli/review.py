@@ -13,12 +13,12 @@ from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import SEVERITIES, Finding, Severity, at_least
 from review_squad.domain.result import Review
 from review_squad.domain.scope import Scope
-from review_squad.domain.text import CHARS_PER_TOKEN, count, shorten
+from review_squad.domain.text import CHARS_PER_TOKEN, count, dollars, shorten
 from review_squad.review.pipeline import Listener
 from review_squad.review.report.data import review_json
 from review_squad.review.report.document import report
 from review_squad.review.report.layouts import Detail, Markdown
-from review_squad.review.report.wording import afterwards, dollars
+from review_squad.review.report.wording import afterwards
 from review_squad.review.request import Request
 from review_squad.service.reviews import Preview, ReviewJob
 from review_squad.service.workspace import Workspace

@@ -70,6 +70,7 @@ CONTAINERS = _kinds("""class_definition class_declaration abstract_class_declara
 BODIES = _kinds("""block statement_block class_body interface_body enum_body enum_body_declarations declaration_list
     field_declaration_list body_statement compound_statement statement_list constructor_body preproc_ifdef preproc_if
     preproc_else then else switch_body switch_block match_block enum_variant_list enum_member_declaration_list""")
+BRANCHES = _kinds("if_statement elif_clause else_clause try_statement except_clause")
 WRAPPERS = _kinds("decorated_definition export_statement template_declaration expression_statement")
 # Other things with a name. A group, such as Go's `const (...)`, defines the names of its members.
 NAMED = _kinds("""assignment assignment_expression variable_declarator public_field_definition field_definition

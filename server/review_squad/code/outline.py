@@ -17,6 +17,7 @@ from review_squad.code.source import Source
 # Characters besides white space. Anything larger is cut into its statements, so that an edit never re-sends all of it.
 MAX_BLOCK_SIZE = 4000
 _MAX_NESTING = 60
+_CONDITIONAL_DEFINITION = re.compile(r"^\s+(async def|def|class) ", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -134,6 +135,8 @@ class _Cutter:
                 self._cut(child, at, within, None, inside_function=inside_function)
             elif _is_container(inner):
                 self._cut(child, at, owner, next(iter(_names(inner)), ""), inside_function=inside_function)
+            elif kind in kinds.BRANCHES and not inside_function and _CONDITIONAL_DEFINITION.search(child.text()):
+                self._cut(child, at, owner, None, inside_function=False)
             elif span.end.index - span.start.index > MAX_BLOCK_SIZE and _is_large(child) and len(at) < _MAX_NESTING:
                 function = _is_function(inner)
                 name = heading or (next(iter(_names(inner)), None) if function or not inside_function else None)

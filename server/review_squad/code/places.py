@@ -65,8 +65,6 @@ def follow(place: Place, source: Source, within: Span | None = None) -> Place | 
     likeness = _likeness(place, source.text, span)
     if not within and len(spans) < place.twins and likeness <= place.rival:
         return None  # one of several equal lines was removed, and what is left looks like the others
-    if source.path != place.path and likeness * 2 < len(place.above + place.below):
-        return None  # another file, which only happens to have this line
     return place_at(source, span)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from sys import intern
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -27,6 +27,7 @@ class Statement:
     key: str
     size: int
     uses: tuple[Use, ...]
+    role: Literal["code", "prose", "declaration"] = "code"  # a comment or docstring; a signature or import
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +76,7 @@ class _Reader:
         self._tokens: list[str] = []
         self._uses: list[Use] = []
         self._leaves: list[SgNode] = []
-        self._size = 0
+        self._size = self._prose = 0
         self._previous = self._before_previous = ""
 
     def read(self, root: SgNode, depth: int) -> None:
@@ -124,15 +125,29 @@ class _Reader:
             self._size += len(text)
 
     def _literal(self, kind: str, text: str) -> str:
-        is_docstring = bool(self._tokens) and self._tokens[-1].endswith("expression_statement")
-        if "comment" in kind or kind == "jsx_text":
-            return "".join(text.split())
+        is_docstring = kind == "string" and bool(self._tokens) and self._tokens[-1].endswith("expression_statement")
+        if is_docstring or "comment" in kind:
+            text = "".join(text.split()).strip("'\"" if is_docstring else "")
+            self._prose += len(text)
+            return text
+        if kind == "jsx_text":
+            return " ".join(text.split())
         if kind == "string" and (quoted := _SINGLE_QUOTED.fullmatch(text)):
             text = f'{quoted[1]}"{quoted[2]}"' if quoted[4] is None else f'{quoted[3]}"""{quoted[4]}"""'
         if text[:1] in "fF`$" or "#{" in text:
             for code in _INTERPOLATED.findall(text):
                 self._uses += [Use(name, qualifier, bool(call)) for qualifier, name, call in _NAME.findall(code)]
-        return "".join(text.split()) if is_docstring else text
+        return text
+
+    def _role(self) -> Literal["code", "prose", "declaration"]:
+        if self._prose and self._prose == self._size:
+            return "prose"
+        kind = self._tokens[0].lstrip("0123456789")
+        # A function is cut at its body, so what is left is its signature, unless the body is a bare expression.
+        signature = (kind in kinds.FUNCTIONS or kind == "decorated_definition") and self._tokens[-1].lstrip(
+            "0123456789"
+        ) in kinds.BODIES
+        return "declaration" if signature or kind.startswith("import_") else "code"
 
     def end_statement(self) -> None:
         if not self._leaves:
@@ -140,7 +155,7 @@ class _Reader:
         if self._tokens:
             start, end = self._leaves[0].range().start, self._leaves[-1].range().end
             last = max(start.line + 1, end.line + (end.column > 0))
-            uses = tuple(dict.fromkeys(self._uses))
-            self.statements.append(Statement(start.line + 1, last, digest(*self._tokens)[:16], self._size, uses))
-        self._tokens, self._uses, self._leaves, self._size = [], [], [], 0
+            key, uses = digest(*self._tokens)[:16], tuple(dict.fromkeys(self._uses))
+            self.statements.append(Statement(start.line + 1, last, key, self._size, uses, self._role()))
+        self._tokens, self._uses, self._leaves, self._size, self._prose = [], [], [], 0, 0
         self._previous = self._before_previous = ""

@@ -4,6 +4,7 @@ import re
 from array import array
 from bisect import bisect_right
 from functools import cached_property, lru_cache
+from zlib import crc32
 
 from review_squad.code.languages import language_of
 from review_squad.code.secrets import find_secrets, masked
@@ -25,6 +26,19 @@ class Source:
     @property
     def line_count(self) -> int:
         return len(self._starts) - 1 - (not self.text or self.text.endswith("\n"))
+
+    @cached_property
+    def sketch(self) -> tuple[int, ...]:
+        """A sample of its lines, by which the file is known again under another name."""
+        return tuple(sorted(self._line_hashes())[:12])
+
+    def resembles(self, sketch: tuple[int, ...]) -> bool:
+        return 2 * len(self._line_hashes().intersection(sketch)) >= len(sketch) > 0
+
+    def _line_hashes(self) -> set[int]:
+        return {
+            crc32(line.strip()) for line in self.text.encode(errors="replace").split(b"\n") if len(line.strip()) > 3
+        }
 
     def line(self, number: int) -> str:
         return self.lines(number, number)

@@ -104,7 +104,8 @@ class Symbols:
         return self._resolved[key]
 
     def _candidates(self, source: Source, owner: str, use: Use) -> Iterator[Definition]:
-        own = outline_of(source).definitions.get(use.name, [])
+        imported = _imports(source).lines  # `const { name } = require(...)` defines nothing
+        own = [block for block in outline_of(source).definitions.get(use.name, []) if block.end_line not in imported]
         local = [Definition(source, block, _local_certainty(source, block, owner, use)) for block in own]
         yield from local
         name = self.foreign_name(source, use)
@@ -222,7 +223,7 @@ def _reach(user: Source, path: str, use: Use, namesakes: int) -> int:
         return 50 + nearness
     if posixpath.dirname(path) == posixpath.dirname(user.path):
         return (25 if user.language.needs_import else 50) + nearness
-    if _same_word(use.qualifier or use.name, module[-1]):
+    if _same_word(use.qualifier or use.name, module[-1]) or (use.qualifier and _names_type(user, module[-1])):
         return 40 + nearness
     distinctive = use.qualifier == ANYWHERE or not use.qualifier or not use.name.islower() or "_" in use.name
     return 10 + nearness if namesakes <= 2 and distinctive else 0
@@ -259,6 +260,12 @@ def _words(text: str) -> frozenset[str]:
 def _module(path: str) -> tuple[str, ...]:
     parts = posixpath.splitext(path)[0].split("/")
     return tuple(parts[:-1] if parts[-1] in _PACKAGE_FILES and len(parts) > 1 else parts)
+
+
+def _names_type(user: Source, stem: str) -> bool:
+    """Where classes need no import, a mention of OrderStore points at order_store.rb or OrderStore.java."""
+    kind = "".join(part[:1].upper() + part[1:] for part in stem.split("_"))
+    return user.language is not None and not user.language.needs_import and kind in user.text
 
 
 def _nearness(one: str, other: str) -> int:

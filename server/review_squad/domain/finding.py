@@ -99,11 +99,13 @@ class Finding:
     proof: Proof | None = None
     history: tuple[Event, ...] = ()
     revision: str | None = None  # the commit that it was found in, if not the working tree or index
+    also_put_as: tuple[tuple[str, str, str | None], ...] = ()  # the title, why and kind from its other reviewers
     cites: tuple[str, ...] = ()  # the symbols that its wording names
     bases: tuple[str, ...] = ()  # digests of the versions of its code and evidence at which it was upheld
     units: tuple[str, ...] = ()  # the keys of the units that hold it and whose plain review reported it
     depends_on: tuple[str, ...] = ()  # the files that its evidence came from
     symbol: str = ""  # the function or class that holds it
+    sketch: tuple[int, ...] = ()  # of its file, to follow a rename
     judged_at: float = 0  # when the snapshot that last changed it was taken
     readings: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # its reviewer's tool calls: name, JSON
 

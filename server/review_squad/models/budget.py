@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from review_squad.domain.result import Usage
+from review_squad.domain.text import dollars
 from review_squad.models.task import ModelError
 from review_squad.settings.folders import state_folder
 from review_squad.store.ledger import Amount, Ledger
@@ -84,10 +85,6 @@ class DailyBudget:
             f"{whose} has no room for this request: {dollars(spent.usd)} of {dollars(limit)} is spent, and it may "
             f"cost {dollars(wanted.usd)}. {advice}, or change `daily_budget_usd`."
         )
-
-
-def dollars(usd: float) -> str:
-    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
 
 
 def today() -> str:

@@ -9,9 +9,11 @@ from review_squad.code.snapshot import Snapshot
 from review_squad.domain.finding import SEVERITIES, Finding, Place, Severity
 from review_squad.domain.text import digest
 from review_squad.review.evidence import cited_names
-from review_squad.review.merge import Claim, best_match, same_fault, same_wording
+from review_squad.review.merge import Claim, best_match, same_fault, shared_wording
 from review_squad.review.standing import standing_in
 from review_squad.store.repository import Store
+
+MAX_WORDINGS = 4
 
 
 class Board:
@@ -43,7 +45,7 @@ class Board:
             self._new[early.place.path].remove(early)
             self.claims[early.finding].remove(early)
         match = best_match(claim, self.known(path))
-        if match and claim.same_as != match.id and not same_wording(claim, match):
+        if match and claim.same_as != match.id and not shared_wording(claim, match):
             taken = any(each.reviewer == claim.reviewer for each in self.claims.get(match.id, ()))
             match = None if taken else match
         if match:
@@ -119,8 +121,11 @@ class Board:
             finding = replace(finding, why=lead.why, kind=lead.kind, route=lead.route or finding.route, cites=cites)
         if own and (own.replacement is not None or own.place.quote != finding.place.quote):
             finding = replace(finding, replacement=own.replacement)
+        others = [(each.title, each.why, each.kind) for each in claims if each.why and each.title != finding.title]
         return replace(
             finding,
+            also_put_as=tuple(dict.fromkeys([*finding.also_put_as, *others]))[:MAX_WORDINGS],
+            sketch=self.snapshot.read(lead.place.path).sketch,
             votes=votes,
             place=own.place if own else here,
             state="open" if finding.state == "resolved" else finding.state,

@@ -22,11 +22,13 @@ from review_squad.review.units import Unit, unit_around
 # Sizes count the characters of tokens, which layout cannot change. 100 are about 35 of a model's tokens.
 UNIT_BUDGET = 1100
 DEFINITION_BUDGET = 420
-CALLER_BUDGET = 260
+TYPE_BUDGET = 240  # for a class that is named, but not called
+CALLER_BUDGET = 240
+TEST_BUDGET = 130
 MAX_NAMES = 16  # of those that a unit uses
 MAX_DEFINED = 4  # of those that it defines
 MAX_CALLERS = 3
-MAX_TEST_NAMES = 5
+MAX_TEST_NAMES = 3
 VERSIONS_KEPT = 8  # how far back an undo brings a finding back without a request
 
 _CITED = re.compile(r"`([^`\n]{1,80})`|\b(\w+)\(|\b(\w+_\w+|[A-Za-z][a-z0-9]+[A-Z]\w*)\b")
@@ -177,14 +179,21 @@ def _evidence(symbols: Symbols, unit: Unit) -> Evidence:
         tests += found
         if any(block.role == "function" or block.inside_function for block in unit.blocks):
             evidence.tests[name] = sorted({each.block.symbol or each.source.path for each in found})
+
+    def excerpts(uses: list[Use]) -> Iterator[Excerpt]:
+        for use in uses:
+            for each in _definitions(symbols, unit, [use]):
+                named_only = each.block.role == "header" and not use.called
+                yield definition_excerpt(each, TYPE_BUDGET if named_only else DEFINITION_BUDGET)
+
     changed, unchanged = _uses(unit)
-    used = map(definition_excerpt, _definitions(symbols, unit, changed))
-    related = map(reference_excerpt, [*callers[:2], *tests[:1], *callers[2:MAX_CALLERS]])
+    related = [reference_excerpt(each) for each in callers[:MAX_CALLERS]]
+    related[2:2] = [reference_excerpt(each, TEST_BUDGET) for each in tests[:1]]
     ranked = chain(
         _enclosing(unit),
-        filter(None, chain(*zip_longest(used, related))),
-        map(definition_excerpt, _overridden(symbols, unit)),
-        map(definition_excerpt, _definitions(symbols, unit, unchanged)),
+        filter(None, chain(*zip_longest(excerpts(changed), related))),
+        map(definition_excerpt, () if _only_prose(unit) else _overridden(symbols, unit)),
+        excerpts(unchanged),
     )
     room = UNIT_BUDGET
     for excerpt in ranked:
@@ -199,7 +208,7 @@ def _evidence(symbols: Symbols, unit: Unit) -> Evidence:
 def _own_symbols(unit: Unit) -> list[tuple[str, str]]:
     """The names under which other code uses this unit. A constructor goes by its class's; a test has none."""
     symbols = []
-    for owner, name in unit.defines:
+    for owner, name in () if _only_prose(unit) else unit.defines:
         if name in CONSTRUCTORS or name == owner.rpartition(".")[2]:
             owner, _, name = owner.rpartition(".")
         if name and not name.startswith("__") and not (is_test(unit.path) and "test" in f"{owner}{name}".lower()):
@@ -207,17 +216,28 @@ def _own_symbols(unit: Unit) -> list[tuple[str, str]]:
     return list(dict.fromkeys(symbols))[:MAX_DEFINED]
 
 
+def _only_prose(unit: Unit) -> bool:
+    """A change to comments alone can break no caller."""
+    return all(statement.role == "prose" for statement in (*unit.changed, *unit.removed))
+
+
 def _uses(unit: Unit) -> tuple[list[Use], list[Use]]:
-    """What the changed statements use, calls first; then what the rest of the unit calls or names as a type."""
+    """What the changed statements use, new names and calls first; then what the rest of the unit calls or names."""
     own = {name for _, name in unit.defines}
+    now, before = ({use for statement in side for use in statement.uses} for side in (unit.changed, unit.removed))
 
     def ranked(statements: Iterable[Statement]) -> list[Use]:
         uses = (use for statement in statements for use in statement.uses if use.qualifier or use.name not in own)
-        return sorted(dict.fromkeys(uses), key=lambda use: (not use.called, use.name.islower()))
+        return sorted(
+            dict.fromkeys(uses), key=lambda use: (not use.called, use in now and use in before, use.name.islower())
+        )
 
-    changed = ranked([*unit.changed, *unit.removed])[:MAX_NAMES]
+    changed = ranked([*unit.changed, *unit.removed])
+    if all(statement.role != "code" for statement in (*unit.changed, *unit.removed)):
+        # Of a signature or an import, only the names that come or go say anything about the change.
+        return [use for use in changed if (use in now) != (use in before)][:MAX_NAMES], []
     rest = [use for use in ranked(unit.statements) if use not in changed and (use.called or not use.name.islower())]
-    return changed, rest[: MAX_NAMES // 2]
+    return changed[:MAX_NAMES], rest[: MAX_NAMES // 2]
 
 
 def _definitions(symbols: Symbols, unit: Unit, uses: Iterable[Use]) -> Iterator[Definition]:

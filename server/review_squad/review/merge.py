@@ -14,7 +14,8 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese and Japan
 _FILLER = frozenset(
     re.findall(
         r"\w+",
-        "a an and are as at be by can for from has here in into is it may of on or so that the this to when with",
+        """a an and are as at be by can could for from has here in into is it may of on or possible potential so that
+        the this through to via when with""",
     )
 )
 
@@ -74,16 +75,19 @@ def best_match(claim: Claim, known: Iterable[Finding]) -> Finding | None:
         if claim.same_as == finding.id:
             return finding
         if claim.place.overlaps(finding.place) and not _twins(claim.place, finding.place):
-            wordings = [(finding.title, finding.why), *((e.title, e.why or "") for e in finding.history if e.title)]
-            wording = max(_shared_wording(claim, title, why, finding.kind) for title, why in wordings)
-            same_kind = bool(claim.kind) and claim.kind == finding.kind and finding.state != "resolved"
+            wording = shared_wording(claim, finding)
+            kinds = {finding.kind, *(kind for *_, kind in finding.also_put_as)}
+            same_kind = bool(claim.kind) and claim.kind in kinds and finding.state != "resolved"
             if wording or same_kind:
                 scores[wording, claim.place.quote == finding.place.quote, finding.id] = finding
     return scores[max(scores)] if scores else None
 
 
-def same_wording(claim: Claim, finding: Finding) -> bool:
-    return _shared_wording(claim, finding.title, finding.why, finding.kind) > 0
+def shared_wording(claim: Claim, finding: Finding) -> float:
+    """With the closest of the ways in which the finding has been put."""
+    replaced = ((event.title, event.why or "", finding.kind) for event in finding.history if event.title)
+    wordings = [(finding.title, finding.why, finding.kind), *finding.also_put_as, *replaced]
+    return max(_shared_wording(claim, *wording) for wording in wordings)
 
 
 def _twins(one: Place, other: Place) -> bool:
@@ -96,12 +100,10 @@ def _shared_wording(claim: Claim, title: str, why: str, kind: str | None) -> flo
     titles = _overlap(claim.title, title)
     whole = _overlap(f"{claim.title} {claim.why}", f"{title} {why}")
     if claim.kind and kind and claim.kind != kind:
-        return titles + whole if titles > 0.8 else 0
-    return (
-        titles + whole
-        if titles > 0.7 or (titles > 0.5 and whole > 0.5) or (titles > 0.25 and whole > 0.6 and why != claim.why)
-        else 0
-    )
+        most = titles > 0.8
+    else:
+        most = titles > 0.7 or (titles > 0.5 and whole > 0.5) or (titles > 0.2 and whole > 0.6)
+    return titles + whole if most else 0
 
 
 def _overlap(one: str, other: str) -> float:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 from review_squad.code.places import follow
 from review_squad.code.snapshot import Snapshot
+from review_squad.code.source import Source
 from review_squad.domain.finding import Finding
 from review_squad.store.repository import Store
 
@@ -35,9 +37,16 @@ def follow_renames(store: Store, snapshot: Snapshot, candidates: Collection[str]
     snapshot.load(stored)
     for path in (path for path in stored if not snapshot.get(path)):
         findings = store.findings.all(path)
-        lines = [line.strip() for finding in findings for line in finding.place.quote.split("\n")]
-        paths = snapshot.containing(max(lines, key=len))[:_MAX_CANDIDATES] if candidates is None else candidates
-        for source in filter(None, map(snapshot.get, paths)):
+        for source in _candidates(snapshot, findings, candidates):
+            sketches = {sketch for sketch in {each.sketch for each in findings} if source.resembles(sketch)}
             for finding in findings:
-                if finding.place.quote in source.text and (place := follow(finding.place, source)):
-                    store.findings.update(finding.id, lambda each, place=place: replace(each, place=place))  # type: ignore[misc]
+                if finding.sketch in sketches and (place := follow(finding.place, source)):
+                    store.findings.update(finding.id, partial(replace, place=place))
+
+
+def _candidates(snapshot: Snapshot, findings: list[Finding], paths: Collection[str] | None) -> list[Source]:
+    lines = {max(finding.place.quote.split("\n"), key=len).strip() for finding in findings}
+    longest = sorted(lines, key=len)[-3:]
+    if paths is None:
+        paths = {path for line in longest for path in snapshot.containing(line)[:_MAX_CANDIDATES]}
+    return [source for source in map(snapshot.get, paths) if source and any(line in source.text for line in longest)]

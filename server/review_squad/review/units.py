@@ -17,8 +17,9 @@ from review_squad.code.source import Source
 from review_squad.domain.finding import Place
 from review_squad.domain.text import digest
 
-WHOLE_FUNCTION_LINES = 30  # a longer function is shown as its head and its hunks
-FUNCTION_CONTEXT = 5
+WHOLE_FUNCTION_LINES = 25  # a longer function is shown as its head and its hunks
+FUNCTION_CONTEXT = 4
+HEAD_LINES = 6
 STATEMENT_CONTEXT = 2
 # A run of changed statements ends at a border that its content chooses, so an edit moves few borders.
 MIN_RUN, MAX_RUN = 800, 2500
@@ -79,6 +80,7 @@ def unit_around(source: Source, place: Place) -> Unit:
     margin = 0 if source.language else 3
     blocks = outline.between(place.line - margin, place.end_line + margin) or [Block(place.line, place.end_line)]
     statements = _statements(source, blocks) if outline.between(blocks[0].line, blocks[0].line) else []
+    quoted = [each for each in statements if each.line <= place.end_line and place.line <= each.end_line]
     first, last = blocks[0].line, blocks[-1].end_line
     return Unit(
         source,
@@ -89,7 +91,7 @@ def unit_around(source: Source, place: Place) -> Unit:
         last,
         blocks[0].owner,
         blocks[0].symbol,
-        changed=[each for each in statements if each.line <= place.end_line and place.line <= each.end_line],
+        changed=quoted if any(each.role == "code" for each in quoted) else statements,
         defines=_defined(blocks),
     )
 
@@ -199,11 +201,14 @@ def _unit(file: FileChange, group: list[Pair]) -> Unit | None:
     first = news[0].line if news else group[0][2]
     last = news[-1].end_line if news else first - 1
     rows = _diff(file.old.lines(olds[0].line, olds[-1].end_line) if olds else None, file.new, first, last)
-    if lead.role == "function":
-        rows = _trimmed(rows, head=next((each.end_line for each in after if each.uses), first))
-    elif file.new.text:
+    named = next((each for each in after if any(use.name in lead.names for use in each.uses)), None)
+    head = range(named.line, min(named.end_line + 1, named.line + HEAD_LINES)) if named else range(first, first + 1)
+    rows = _trimmed(rows, head)
+    if lead.role != "function" and file.new.text:
         context = STATEMENT_CONTEXT if file.new.language else 3
-        rows = _beside(file.new, first - context, first - 1) + rows + _beside(file.new, last + 1, last + context)
+        above = _beside(file.new, first - context, first - 1) if rows[0].line == first else []
+        below = _beside(file.new, last + 1, last + context) if rows[-1].line >= last else []
+        rows = above + rows + below
     if not news:  # a finding on removed code lands on the nearest line that is left
         outline = outline_of(file.new)
         near = outline.between(first, first + 3)[:1] or outline.between(first - 4, first)[-1:]
@@ -218,7 +223,7 @@ def _unit(file: FileChange, group: list[Pair]) -> Unit | None:
         last,
         lead.owner,
         lead.symbol,
-        changed=[each for each in after if each.key not in old_set] or after,
+        changed=after if old_set == new_set else [each for each in after if each.key not in old_set],
         removed=[each for each in before if each.key not in new_set],
         defines=_defined([*news, *olds]),
         newly_broken=_broken(file.new, news) and not _broken(file.old, olds),
@@ -237,7 +242,7 @@ def _beside(source: Source, first: int, last: int) -> list[Row]:
     """Neighbouring statements. A neighbouring function is a unit of its own, and a piece of it would only mislead."""
     outline = outline_of(source)
     rows = _context(source, first, last)
-    return [row for row in rows if not any(map(_is_function, outline.between(row.line, row.line)))]
+    return [row for row in rows if row.text.strip() and not any(map(_is_function, outline.between(row.line, row.line)))]
 
 
 def _diff(before: str | None, source: Source, first: int, last: int) -> list[Row]:
@@ -251,9 +256,9 @@ def _diff(before: str | None, source: Source, first: int, last: int) -> list[Row
     return rows
 
 
-def _trimmed(rows: list[Row], head: int) -> list[Row]:
+def _trimmed(rows: list[Row], head: range) -> list[Row]:
     if len(rows) <= WHOLE_FUNCTION_LINES:
         return rows
     changed = [at for at, row in enumerate(rows) if row.sign != " "]
     near = {at + step for at in changed for step in range(-FUNCTION_CONTEXT, FUNCTION_CONTEXT + 1)}
-    return [row for at, row in enumerate(rows) if at in near or row.line <= head]
+    return [row for at, row in enumerate(rows) if at in near or row.line in head]

@@ -10,14 +10,14 @@ from typing import Literal
 
 from review_squad.code.repository import Repository
 from review_squad.domain.errors import SquadError
-from review_squad.domain.text import count
+from review_squad.domain.text import count, dollars
 from review_squad.models.client import Models
 from review_squad.models.pool import key_source
 from review_squad.models.routes import Route, resolve, routes_in_use
 from review_squad.models.servers import list_models
 from review_squad.models.trial import try_route
 from review_squad.models.truncation import small_context_advice
-from review_squad.service.spending import dollars, spending
+from review_squad.service.spending import spending
 from review_squad.settings.folders import state_folder, user_file
 from review_squad.settings.load import load
 from review_squad.settings.schema import Settings

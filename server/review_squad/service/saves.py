@@ -10,7 +10,7 @@ from functools import partial
 from review_squad.domain.errors import SquadError
 from review_squad.domain.result import Review
 from review_squad.domain.scope import Scope
-from review_squad.review.report.wording import dollars
+from review_squad.domain.text import dollars
 from review_squad.review.request import Request
 from review_squad.service import consent
 from review_squad.service.reviews import ReviewJob

@@ -5,10 +5,10 @@ from datetime import date, timedelta
 
 from review_squad.domain.result import Usage
 from review_squad.models import budget
-from review_squad.models.budget import dollars, raise_today
+from review_squad.models.budget import raise_today
 from review_squad.settings.schema import Settings
 
-__all__ = ["Spending", "dollars", "raise_today", "spending"]
+__all__ = ["Spending", "raise_today", "spending"]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from review_squad.domain.errors import SquadError
 from review_squad.domain.result import Review
 from review_squad.domain.scope import Scope
+from review_squad.domain.text import dollars
 from review_squad.lsp.commands import Call, Common
 from review_squad.lsp.documents import path_of
 from review_squad.models.budget import raise_today
@@ -16,7 +17,7 @@ from review_squad.review.members import enabled_keys
 from review_squad.review.report.data import finding_json, review_json
 from review_squad.review.report.document import report as written
 from review_squad.review.report.layouts import Markdown
-from review_squad.review.report.wording import dollars, headline
+from review_squad.review.report.wording import headline
 from review_squad.review.request import Request, split_reviewers
 from review_squad.service import consent
 from review_squad.service.findings import current_report, retry_opinions

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from review_squad.domain.finding import SEVERITIES, Event, Finding, Opinion
 from review_squad.domain.result import Review, Usage
-from review_squad.domain.text import count, one_line, shorten
+from review_squad.domain.text import count, dollars, one_line, shorten
 
 _VERDICTS = {"agree": "agrees", "concern": "has a concern", "disagree": "disagrees"}
 
@@ -57,10 +57,6 @@ def afterwards(finding: Finding) -> Iterator[str]:
     yield from map(event_line, finding.history)
     if finding.proof:
         yield f"Proof: {finding.proof.outcome}. {one_line(finding.proof.reason)}"
-
-
-def dollars(usd: float) -> str:
-    return f"${usd:.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}"
 
 
 def spending(usage: Usage) -> str:
