@@ -1,0 +1,60 @@
+/** The language client, and where it departs from the library's defaults. */
+
+import type { ChildProcess } from "node:child_process";
+import { commands, type ExtensionContext, Uri } from "vscode";
+import {
+  CloseAction,
+  ErrorAction,
+  type InitializeParams,
+  LanguageClient,
+  MessageType,
+  ShowMessageNotification,
+} from "vscode-languageclient/node";
+import { log, tell } from "./messages";
+import { settingsFor } from "./settings";
+
+export class Client extends LanguageClient {
+  /** `execute` runs the commands of code actions. */
+  constructor(
+    context: ExtensionContext,
+    child: ChildProcess,
+    execute: (command: string, argument?: object) => Promise<unknown>,
+  ) {
+    super("review-squad", "Review Squad", async () => child, {
+      documentSelector: [{ scheme: "file" }],
+      outputChannel: log,
+      // The process's end is reported once, by whoever started it.
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
+      },
+      middleware: {
+        executeCommand: (command, [argument]) => execute(command, argument),
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(({ scopeUri }) => settingsFor(context, scopeUri ? Uri.parse(scopeUri) : undefined)),
+        },
+        window: {
+          showDocument: async ({ uri }) => {
+            await commands.executeCommand("markdown.showPreviewToSide", Uri.parse(uri));
+            return { success: true };
+          },
+        },
+      },
+    });
+    this.onNotification(ShowMessageNotification.type, ({ type, message }) =>
+      tell(type <= MessageType.Warning ? "warning" : "info", message),
+    );
+  }
+
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { reviewSquad: true };
+  }
+
+  /** Logs without the library's notifications, of which one crash would bring three. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}

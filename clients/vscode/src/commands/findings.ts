@@ -1,0 +1,58 @@
+/** Commands about one finding. */
+
+import { type CommentReply, Uri, window } from "vscode";
+import type { Server } from "../server";
+import { chooseFinding, here, rangeOf, type Target } from "../targets";
+import type { Threads } from "../threads";
+
+export function findingCommands(server: Server, threads: Threads) {
+  const inState = (open: boolean) => server.findings.filter((each) => (each.state === "open") === open);
+  const relay =
+    (name: string, open = true) =>
+    async (target?: Target) => {
+      const finding = await chooseFinding(inState(open), target);
+      if (finding) await server.run(name, { id: finding.id, uri: finding.uri, comment: target?.commentIndex });
+    };
+
+  return {
+    async reveal(target: Target) {
+      const finding = await chooseFinding(server.findings, target);
+      if (!finding) return;
+      const { start } = rangeOf(finding);
+      await window.showTextDocument(Uri.parse(finding.uri), { selection: rangeOf(finding).with({ end: start }) });
+      threads.expand(finding.id);
+    },
+
+    async reconsider(target?: Target) {
+      const finding = await chooseFinding(inState(true), target);
+      const note = finding && (await askNote());
+      if (finding && note !== undefined) await server.run("reconsider", { id: finding.id, uri: finding.uri, note });
+    },
+
+    async reconsiderAll() {
+      const note = await askNote();
+      if (note !== undefined) await server.run("reconsider", { ...here(), note });
+    },
+
+    async reply({ thread, text }: CommentReply) {
+      threads.showReply(thread, text);
+      await server.run("reconsider", { id: (thread as Target).findingId, uri: thread.uri.toString(), note: text });
+    },
+
+    sendComment: relay("reconsider"),
+    dismiss: relay("dismiss"),
+    restore: relay("restore", false),
+    fix: relay("fix"),
+    applyFix: relay("applyFix"),
+    prove: relay("prove"),
+    keepTest: relay("keepTest"),
+  };
+}
+
+function askNote(): Thenable<string | undefined> {
+  return window.showInputBox({
+    prompt: "What should the reviewer weigh? Leave it empty to send just the second opinion.",
+    placeHolder: "The caller has already checked this",
+    ignoreFocusOut: true,
+  });
+}

@@ -1,0 +1,31 @@
+/** Commands about the server, the model and the settings. */
+
+import { homedir } from "node:os";
+import { commands, type ExtensionContext, env, ProcessExecution, Task, TaskScope, tasks, Uri, workspace } from "vscode";
+import { log } from "../messages";
+import type { Server } from "../server";
+import { EXECUTABLE, SECTION } from "../settings";
+
+export function setupCommands(server: Server, { extension }: ExtensionContext) {
+  /** A task needs no shell or quoting, and its terminal stays open to be read. */
+  async function inTerminal(command: string): Promise<void> {
+    const cwd = workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
+    const execution = new ProcessExecution(await server.executable(), [command], { cwd });
+    const task = new Task({ type: "review-squad", command }, TaskScope.Workspace, command, "Review Squad", execution);
+    task.presentationOptions = { focus: true, clear: true, echo: false };
+    await tasks.executeTask(task);
+  }
+
+  return {
+    setup: () => inTerminal("setup"),
+    doctor: () => inTerminal("doctor"),
+    usage: () => inTerminal("usage"),
+    install: () => server.install(),
+    restart: () => server.restart(),
+    showLog: () => log.show(),
+    getStarted: () => commands.executeCommand("workbench.action.openWalkthrough", `${extension.id}#start`),
+    getPython: () => env.openExternal(Uri.parse("https://www.python.org/downloads/")),
+    openSettings: () => commands.executeCommand("workbench.action.openSettings", `@ext:${extension.id}`),
+    openExecutableSetting: () => commands.executeCommand("workbench.action.openSettings", `${SECTION}.${EXECUTABLE}`),
+  };
+}

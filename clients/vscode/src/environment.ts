@@ -1,0 +1,124 @@
+/** The extension's own Python environment, into which it installs the wheel that it carries. */
+
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { lock } from "proper-lockfile";
+import { type ExtensionContext, ProgressLocation, window } from "vscode";
+import { log, Problem, SHOW_LOG } from "./messages";
+import { programs, run, WINDOWS } from "./programs";
+
+const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
+const TRY_AGAIN = { "Try Again": "reviewSquad.install" };
+
+export class Environment {
+  readonly executable: string;
+  private readonly folder: string;
+  private readonly receipt: string; // the digest of the wheel, written once it is wholly installed
+
+  constructor(private readonly context: ExtensionContext) {
+    this.folder = join(context.globalStorageUri.fsPath, "server");
+    this.receipt = join(this.folder, "installed-wheel");
+    this.executable = this.program("review-squad");
+  }
+
+  /** Outdated after an update of the extension, or an update that broke off. */
+  async state(): Promise<"absent" | "outdated" | "current"> {
+    if (!existsSync(this.receipt)) return "absent";
+    const same = (await readFile(this.receipt, "utf8")) === (await this.wheel()).digest;
+    return same && existsSync(this.executable) ? "current" : "outdated";
+  }
+
+  /** Returns false if the user cancelled. */
+  async install(): Promise<boolean> {
+    const options = { location: ProgressLocation.Notification, title: "Installing Review Squad", cancellable: true };
+    return window.withProgress(options, async (progress, token) => {
+      const cancel = new AbortController();
+      token.onCancellationRequested(() => cancel.abort());
+      try {
+        const say = (message: string) => progress.report({ message });
+        await this.alone(cancel.signal, say, () => this.fill(cancel.signal, say));
+        return true;
+      } catch (error) {
+        if (cancel.signal.aborted) return false;
+        throw error;
+      }
+    });
+  }
+
+  /** All windows share the environment, and all of them restart after an update. */
+  private async alone(signal: AbortSignal, say: (message: string) => void, work: () => Promise<void>): Promise<void> {
+    await mkdir(this.folder, { recursive: true });
+    for (let waited = false; ; waited = true) {
+      const release = await lock(this.folder, { onCompromised: (error) => log.warn(error.message) }).catch((error) => {
+        if (error.code !== "ELOCKED") throw error;
+      });
+      if (release) {
+        try {
+          if (!waited || (await this.state()) !== "current") await work();
+          return;
+        } finally {
+          await release();
+        }
+      }
+      say("waiting for another window");
+      await setTimeout(1000, undefined, { signal });
+    }
+  }
+
+  private async fill(signal: AbortSignal, say: (message: string) => void): Promise<void> {
+    const wheel = await this.wheel();
+    const python = await findPython();
+    say("making a Python environment");
+    if (await run(python, ["-I", "-m", "venv", this.folder], signal)) {
+      const advice = "On Debian and Ubuntu, install the package python3-venv, then try again.";
+      throw new Problem(`${python} could not make an environment. ${advice}`, { ...TRY_AGAIN, ...SHOW_LOG });
+    }
+    const pip = ["-I", "-u", "-m", "pip", "install", "--disable-pip-version-check", "--no-input"];
+    const follow = (line: string) => {
+      const name = /^Collecting ([\w.-]+)/.exec(line)?.[1];
+      if (name) say(`fetching ${name}`);
+      if (line.startsWith("Installing collected packages")) say("unpacking");
+    };
+    // pip leaves a package of the same version alone, so ours is forced in before its dependencies are fetched.
+    for (const options of [["--force-reinstall", "--no-deps"], []]) {
+      const failure = await run(this.program("python"), [...pip, ...options, wheel.path], signal, follow);
+      if (failure) {
+        const advice = "pip must reach a package index for the server's dependencies.";
+        throw new Problem(`The server could not be installed (${failure}). ${advice}`, { ...TRY_AGAIN, ...SHOW_LOG });
+      }
+    }
+    await writeFile(this.receipt, wheel.digest);
+  }
+
+  private async wheel(): Promise<{ path: string; digest: string }> {
+    const folder = this.context.asAbsolutePath("dist");
+    const name = (await readdir(folder)).find((each) => each.endsWith(".whl"));
+    if (!name) throw new Problem("This build of the extension carries no server. Build it with `npm run package`.");
+    const path = join(folder, name);
+    return {
+      path,
+      digest: createHash("sha256")
+        .update(await readFile(path))
+        .digest("hex"),
+    };
+  }
+
+  private program(name: string): string {
+    return WINDOWS ? join(this.folder, "Scripts", `${name}.exe`) : join(this.folder, "bin", name);
+  }
+}
+
+async function findPython(): Promise<string> {
+  for (const name of PYTHONS) {
+    for (const python of await programs(name)) {
+      if (!(await run(python, ["-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]))) return python;
+    }
+  }
+  throw new Problem("The server needs Python 3.11 or later, and none was found. Install Python, then try again.", {
+    "Get Python": "reviewSquad.getPython",
+    ...TRY_AGAIN,
+  });
+}

@@ -1,0 +1,59 @@
+/** Wiring. Whatever another editor would need too is in the server. */
+
+import { commands, type ExtensionContext, workspace } from "vscode";
+import { assistCommands } from "./commands/assist";
+import { findingCommands } from "./commands/findings";
+import { reviewCommands } from "./commands/reviews";
+import { setupCommands } from "./commands/setup";
+import { swarmCommands } from "./commands/swarm";
+import { findingsView } from "./findingsView";
+import { log, report } from "./messages";
+import { Server } from "./server";
+import { configuredExecutable, SECTION } from "./settings";
+import { statusItem } from "./statusItem";
+import { Threads } from "./threads";
+
+let started: Server | undefined;
+
+export function activate(context: ExtensionContext): void {
+  const server = new Server(context);
+  const threads = new Threads(server);
+  // The ids differ from the server's own, which the language client registers.
+  const handlers: Record<string, (...args: never[]) => unknown> = {
+    ...reviewCommands(server),
+    ...findingCommands(server, threads),
+    ...assistCommands(server),
+    ...swarmCommands(server),
+    ...setupCommands(server, context),
+  };
+  let executable = configuredExecutable();
+
+  context.subscriptions.push(
+    log,
+    threads,
+    ...findingsView(server),
+    ...statusItem(server),
+    ...Object.entries(handlers).map(([name, handler]) =>
+      commands.registerCommand(`${SECTION}.${name}`, (...args: never[]) =>
+        Promise.resolve()
+          .then(() => handler(...args))
+          .catch(report),
+      ),
+    ),
+    workspace.onDidGrantWorkspaceTrust(() => server.settingsChanged()),
+    workspace.onDidChangeConfiguration((event) => {
+      if (executable !== configuredExecutable()) {
+        executable = configuredExecutable();
+        void server.restart();
+      } else if (event.affectsConfiguration(SECTION)) {
+        void server.settingsChanged();
+      }
+    }),
+  );
+  started = server;
+  void server.restart();
+}
+
+export function deactivate(): Promise<void> | undefined {
+  return started?.stop();
+}

@@ -1,0 +1,53 @@
+/** What the server sends, as docs/protocol.md describes it. All text in it is plain text, and may be a model's. */
+
+import type { Range } from "vscode-languageclient";
+
+export const SEVERITIES = ["critical", "high", "medium", "low", "info"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export interface Opinion {
+  state: "pending" | "completed" | "failed";
+  verdict: "agree" | "concern" | "disagree" | null;
+  comments: { quote: string | null; text: string }[];
+  error: string | null;
+}
+
+export interface HistoryEvent {
+  kind: "kept" | "revised" | "withdrawn" | "dismissed" | "restored";
+  at: number;
+  reason: string;
+  note: string;
+  severity: Severity | null;
+  title: string | null;
+}
+
+export interface Finding {
+  id: string;
+  uri: string;
+  range: Range;
+  path: string;
+  line: number;
+  reviewers: string[];
+  severity: Severity;
+  title: string;
+  why: string;
+  state: "open" | "dismissed" | "withdrawn";
+  opinion: Opinion | null;
+  history: HistoryEvent[];
+  proof: { outcome: string; reason: string } | null;
+}
+
+export interface Status {
+  state: "idle" | "reviewing" | "incomplete" | "paused";
+  text: string;
+  detail: string;
+  counts: Record<Severity, number>;
+  model: string | null;
+  usd_today: number;
+}
+
+export interface Mission {
+  id: string;
+  state: string;
+  escalations: { id: string; kind: string; text: string }[];
+}

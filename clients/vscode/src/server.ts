@@ -1,0 +1,142 @@
+/** The server's life: starts it, relays commands, and holds what it last said. */
+
+import type { ChildProcess } from "node:child_process";
+import { EventEmitter, type ExtensionContext, workspace } from "vscode";
+import { DidChangeConfigurationNotification, ExecuteCommandRequest, ResponseError } from "vscode-languageclient/node";
+import { Client } from "./client";
+import { Environment } from "./environment";
+import { findExecutable } from "./executable";
+import { log, Problem, report, SHOW_LOG } from "./messages";
+import { launch } from "./programs";
+import type { Finding, Status } from "./protocol";
+
+const PREFIX = "review-squad.";
+const START_SECONDS = 60;
+const RUNS_CODE = new Set(["prove", "swarm"]);
+
+export class Server {
+  findings: Finding[] = [];
+  status?: Status;
+  /** Why the server is not running. */
+  problem?: Problem;
+
+  private readonly changed = new EventEmitter<"findings" | "status">();
+  readonly onChange = this.changed.event;
+  private readonly environment: Environment;
+  private running?: { client: Client; child: ChildProcess; executable: string };
+  private transitions = Promise.resolve();
+
+  constructor(private readonly context: ExtensionContext) {
+    this.environment = new Environment(context);
+  }
+
+  restart(): Promise<void> {
+    return this.inTurn(async () => {
+      await this.halt();
+      await this.start();
+    });
+  }
+
+  install(): Promise<void> {
+    return this.inTurn(async () => {
+      await this.halt();
+      await this.environment.install();
+      await this.start();
+    });
+  }
+
+  stop(): Promise<void> {
+    return this.halt();
+  }
+
+  /** The server then asks for the settings, the user's and each folder's apart. */
+  async settingsChanged(): Promise<void> {
+    await this.transitions;
+    await this.running?.client.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
+  }
+
+  async executable(): Promise<string> {
+    return (await this.ready()).executable;
+  }
+
+  /** Runs one of the commands in docs/protocol.md. */
+  async run<Result = unknown>(name: string, argument: object = {}): Promise<Result> {
+    if (RUNS_CODE.has(name)) requireTrust();
+    const { client } = await this.ready();
+    try {
+      return await client.sendRequest(ExecuteCommandRequest.type, { command: PREFIX + name, arguments: [argument] });
+    } catch (error) {
+      throw error instanceof ResponseError ? new Problem(error.message) : error;
+    }
+  }
+
+  private async ready() {
+    await this.transitions;
+    if (!this.running) throw this.problem;
+    return this.running;
+  }
+
+  private inTurn(transition: () => Promise<void>): Promise<void> {
+    this.transitions = this.transitions.then(transition).catch((error) => this.fail(error));
+    return this.transitions;
+  }
+
+  private async start(): Promise<void> {
+    const executable = await findExecutable(this.environment);
+    const { child, ended } = launch(executable, ["serve"]);
+    const client = new Client(this.context, child, (command, argument) =>
+      this.run(command.slice(PREFIX.length), argument).catch(report),
+    );
+    client.onNotification("review-squad/findings", ({ findings }: { findings: Finding[] }) => {
+      this.findings = findings;
+      this.changed.fire("findings");
+    });
+    client.onNotification("review-squad/status", (status: Status) => {
+      this.status = status;
+      this.changed.fire("status");
+    });
+    this.running = { client, child, executable };
+    const reported = ended.then((cause = "it exited") => {
+      if (this.running?.child !== child) return;
+      this.running = undefined;
+      const own = executable === this.environment.executable;
+      const buttons = { Restart: "reviewSquad.restart", ...(own && { Reinstall: "reviewSquad.install" }), ...SHOW_LOG };
+      this.fail(new Problem(`The server stopped (${cause}). Nothing is reviewed until you restart it.`, buttons));
+    });
+    const started = client.start().catch(() => {
+      child.kill();
+      return reported;
+    });
+    // A program that is not our server may never answer, and would hold up every command.
+    const patience = setTimeout(() => child.kill("SIGKILL"), START_SECONDS * 1000);
+    await Promise.race([started, reported]);
+    clearTimeout(patience);
+  }
+
+  private async halt(): Promise<void> {
+    const running = this.running;
+    this.running = undefined;
+    this.reset();
+    await running?.client.stop().catch((error) => log.warn(`The server did not stop by itself: ${error}`));
+    running?.child.kill();
+  }
+
+  private fail(error: unknown): void {
+    this.reset(error instanceof Problem ? error : new Problem(String(error), SHOW_LOG));
+    report(this.problem);
+  }
+
+  private reset(problem?: Problem): void {
+    [this.problem, this.status, this.findings] = [problem, undefined, []];
+    this.changed.fire("findings");
+    this.changed.fire("status");
+  }
+}
+
+export function requireTrust(): void {
+  if (!workspace.isTrusted) {
+    throw new Problem("This runs the folder's code, so it is off in Restricted Mode. Trust the folder first.", {
+      "Manage Trust": "workbench.trust.manage",
+    });
+  }
+}

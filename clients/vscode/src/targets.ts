@@ -1,0 +1,53 @@
+/** Which finding and which repository a command is about. */
+
+import { Range, Uri, window, workspace } from "vscode";
+import { tell } from "./messages";
+import { type Finding, SEVERITIES } from "./protocol";
+import { place, withoutIcons } from "./wording";
+
+/** What a row of the view, a thread or a comment passes to a command. From the palette there is none. */
+export interface Target {
+  findingId?: string;
+  commentIndex?: number;
+}
+
+export function rangeOf({ range: { start, end } }: Finding): Range {
+  return new Range(start.line, start.character, end.line, end.character);
+}
+
+/** The target's finding, else the only one on the cursor's line, else the one that the user picks. */
+export async function chooseFinding(candidates: Finding[], target?: Target): Promise<Finding | undefined> {
+  const named = target?.findingId ? candidates.filter((each) => each.id === target.findingId) : candidates;
+  if (!named.length) {
+    tell("info", "There is no finding to do this with.");
+    return undefined;
+  }
+  const here = target?.findingId ? named : named.filter(isAtCursor);
+  if (here.length === 1) return here[0];
+  const items = [...(here.length ? here : named)]
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
+    .map((finding) => ({
+      label: withoutIcons(finding.title),
+      description: withoutIcons(`${finding.severity} · ${place(finding)}`),
+      finding,
+    }));
+  return (await window.showQuickPick(items, { placeHolder: "Which finding?", matchOnDescription: true }))?.finding;
+}
+
+function isAtCursor(finding: Finding): boolean {
+  const editor = window.activeTextEditor;
+  if (editor?.document.uri.toString() !== Uri.parse(finding.uri).toString()) return false;
+  return finding.range.start.line <= editor.selection.end.line && editor.selection.start.line <= finding.range.end.line;
+}
+
+export function activeFile(): Uri | undefined {
+  const uri = window.activeTextEditor?.document.uri;
+  return uri?.scheme === "file" ? uri : undefined;
+}
+
+/** The active file's repository, unless that file lies outside the workspace. Else the server takes the last used. */
+export function here(): { uri?: string } {
+  const file = activeFile();
+  const inside = file && (!workspace.workspaceFolders || workspace.getWorkspaceFolder(file));
+  return inside ? { uri: file.toString() } : {};
+}

@@ -1,0 +1,32 @@
+/** How a finding reads in the view, the threads and the pickers. */
+
+import type { Finding, HistoryEvent, Opinion } from "./protocol";
+
+const VERDICTS = { agree: "agrees", concern: "has a concern", disagree: "disagrees" };
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+/** Pickers would draw `$(name)` as an icon. */
+export function withoutIcons(text: string): string {
+  return oneLine(text).replace(/\$\([\w~-]+\)/g, "\\$&");
+}
+
+export function place(finding: Finding): string {
+  return `${finding.path}:${finding.line}`;
+}
+
+/** Goes after the words "second opinion". */
+export function verdict(opinion: Opinion): string {
+  return opinion.state === "completed" && opinion.verdict ? VERDICTS[opinion.verdict] : opinion.state;
+}
+
+export function eventText(event: HistoryEvent): string {
+  const before = event.title ? ` It was ${event.severity}: "${event.title}".` : "";
+  return `${capitalized(event.kind)}${event.reason ? `: ${event.reason}` : "."}${before}`;
+}
