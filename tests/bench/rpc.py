@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import subprocess
 import threading
 import time
@@ -11,7 +12,9 @@ from pathlib import Path
 
 import psutil
 
-PATIENCE = 600
+PATIENCE = 300
+# Parsing a thousand findings here would count against the answer that comes next.
+BULKY = re.compile(rb'"method": ?"(textDocument/publishDiagnostics|review-squad/findings)"')
 
 
 def until(condition: Callable[[], object]):
@@ -30,7 +33,7 @@ class Client:
         self.root, self.started = root, time.time()
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, cwd=root, env=environment, stdin=pipe, stdout=pipe)
-        self.heard: list[tuple[float, str, dict]] = []  # when, method and parameters
+        self._heard: list[tuple[float, bytes]] = []
         self._numbers, self._waiting, self._writing = itertools.count(1), {}, threading.Lock()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -53,6 +56,11 @@ class Client:
     def ask(self, method: str, params: dict):
         return self.begin(method, params).result(PATIENCE)
 
+    def heard(self, method: str) -> list[tuple[float, dict]]:
+        """When each such notification came, and its parameters."""
+        messages = ((when, json.loads(raw)) for when, raw in self._heard if method.encode() in raw)
+        return [(when, each["params"]) for when, each in messages if each.get("method") == method]
+
     def wait_until_idle(self) -> None:
         process = psutil.Process(self.process.pid)
         until(lambda: process.cpu_percent(0.25) < 5)
@@ -64,9 +72,11 @@ class Client:
 
     def _listen(self) -> None:
         while raw := self._next():
-            now, message = time.time(), json.loads(raw)
+            self._heard.append((time.time(), raw))
+            if BULKY.search(raw, endpos=100):
+                continue
+            message = json.loads(raw)
             if "method" in message:
-                self.heard.append((now, message["method"], message.get("params")))
                 if "id" in message:
                     self._send({"id": message["id"], "result": None})
             elif "error" in message:
@@ -118,10 +128,14 @@ class Editor(Client):
         change = {"range": {"start": at, "end": at}, "text": text}
         self.notify("textDocument/didChange", self.document(path, version=version) | {"contentChanges": [change]})
 
+    @property
+    def jobs_ended(self) -> int:
+        return sum(params["value"]["kind"] == "end" for _, params in self.heard("$/progress"))
+
     def squiggles(self) -> list[tuple[float, dict]]:
         """Each diagnostic as often as it was published, with the time."""
-        published = [each for each in self.heard if each[1] == "textDocument/publishDiagnostics"]
-        return [(when, each) for when, _, params in published for each in params["diagnostics"]]
+        published = self.heard("textDocument/publishDiagnostics")
+        return [(when, each) for when, params in published for each in params["diagnostics"]]
 
     def _framed(self, raw: bytes) -> bytes:
         return b"Content-Length: %d\r\n\r\n%s" % (len(raw), raw)

@@ -17,7 +17,7 @@ PROSE = (
 @dataclass(frozen=True)
 class Line:
     path: str
-    number: int
+    number: int  # for a removed line, in the old version
     sign: str
     code: str
 
@@ -39,14 +39,14 @@ def changed_lines(repo: Repo) -> list[Line]:
     lines = []
     for section in re.split(r"^diff --git .* b/", repo.git("diff", "HEAD", "-U0"), flags=re.M)[1:]:
         path, *rows = section.split("\n")
-        number = None
+        numbers = {}
         for row in rows:
-            if hunk := re.match(r"@@ \S+ \+(\d+)", row):
-                number = int(hunk[1])
-            elif number is not None:
-                if row[:1] in "+-" and row[1:].strip():
-                    lines.append(Line(path, number, row[0], row[1:]))
-                number += row.startswith("+")
+            if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", row):
+                numbers = {"-": int(hunk[1]), "+": int(hunk[2])}
+            elif (sign := row[:1]) in numbers:
+                if row[1:].strip():
+                    lines.append(Line(path, numbers[sign], sign, row[1:]))
+                numbers[sign] += 1
     return lines
 
 
@@ -63,6 +63,11 @@ def plant(repo: Repo) -> list[Planted]:
     return [Planted(each.path, each.number, each.code.strip(), f"FINDING{at}") for at, each in enumerate(lines, 1)]
 
 
+def require_all(planted: list[Planted], printed: object) -> None:
+    if missing := [each for each in planted if each.mark not in str(printed)]:
+        raise RuntimeError(f"These findings were not reported: {missing}\n{str(printed)[-3000:]}")
+
+
 def editable_lines(repo: Repo, planted: list[Planted]) -> list[Line]:
     taken = {(each.path, each.line) for each in planted}
     return [each for each in changed_lines(repo) if each.sign == "+" and (each.path, each.number) not in taken]
@@ -77,9 +82,13 @@ def spread(items: list, count: int) -> list:
     return list(dict.fromkeys(items[(2 * at + 1) * len(items) // (2 * count)] for at in range(count)))
 
 
+def remark(path: str) -> str:
+    return f"  {_comments(path)[0]} edited"
+
+
 def edit(repo: Repo, line: Line) -> None:
     rows = repo.read(line.path).split("\n")
-    rows[line.number - 1] += f"  {_comments(line.path)[0]} edited"
+    rows[line.number - 1] += remark(line.path)
     repo.write(line.path, "\n".join(rows).encode())
 
 

@@ -53,11 +53,6 @@ def reported(planted: Planted) -> dict:
     return brains.finding(planted.path, planted.code, line=planted.line, title=" ".join(title), why=why, kind="logic")
 
 
-def require_all(planted: list[Planted], printed: object) -> None:
-    if missing := [each for each in planted if each.mark not in str(printed)]:
-        raise RuntimeError(f"These findings were not reported: {missing}\n{str(printed)[-3000:]}")
-
-
 @dataclass
 class User:
     repo: Repo

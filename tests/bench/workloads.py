@@ -1,5 +1,6 @@
 """Real changes to review: one release of a project, committed, under the next one's source, uncommitted."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -29,6 +30,8 @@ WORKLOADS = {
     "django": Workload("django", "5.0.6", "5.0.7"),
     "httpx": Workload("httpx", "0.27.0", "0.27.2"),
     "django-minor": Workload("django", "5.0.7", "5.1"),
+    "fastify": Workload("fastify", "4.27.0", "4.28.0", "JavaScript", (".js", ".ts"), "npm", held_out=True),
+    "psutil": Workload("psutil", "6.0.0", "6.1.0", "C", (".c", ".h"), held_out=True),
 }
 LARGE = "django-minor"
 
@@ -70,7 +73,7 @@ def _release(workload: Workload, version: str) -> Path:
             else:
                 pip = [environment_with_pip(CACHE / "pip", sys.executable), "-m", "pip"]
                 fetch = [*pip, "download", "-q", "--no-deps", "--no-binary", name, f"{name}=={version}"]
-            subprocess.run(fetch, cwd=scratch, check=True, stdout=sys.stderr)
+            subprocess.run(fetch, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
             with tarfile.open(next(Path(scratch).glob("*gz"))) as archive:
                 archive.extractall(Path(scratch, "unpacked"), filter="data")
             next(Path(scratch, "unpacked").iterdir()).rename(folder)
@@ -80,5 +83,6 @@ def _release(workload: Workload, version: str) -> Path:
 def environment_with_pip(folder: Path, python: str) -> Path:
     """The interpreter of a virtual environment of its own: the project's may have no pip."""
     if not (folder / "bin/pip").exists():
-        subprocess.run([python, "-m", "venv", folder], check=True)
+        pyenv = {"PYENV_VERSION": "3.12"}  # its python3.12 runs only when chosen
+        subprocess.run([python, "-m", "venv", folder], check=True, env=os.environ | pyenv)
     return folder / "bin/python"

@@ -23,7 +23,7 @@ def measure(repo: Repo, runs: int) -> dict:
             if line:
                 script.edit(repo, line)
             since = len(user.model.requests)
-            squad.require_all(planted, [each for each in editor.review()["findings"] if each["state"] == "open"])
+            script.require_all(planted, [each for each in editor.review()["findings"] if each["state"] == "open"])
             return user.model.bill(since) | ({"line": f"{line.path}:{line.number}"} if line else {})
 
         editor.warm()
