@@ -1,0 +1,128 @@
+-- Actions on one finding, and questions about code.
+local findings = require('review-squad.findings')
+local questions = require('review-squad.questions')
+local request = require('review-squad.request')
+
+local function ids(open)
+  return function(words)
+    return vim.tbl_map(function(finding)
+      return finding.id
+    end, #words == 0 and findings.list(open) or {})
+  end
+end
+
+--- Sends `name` about the finding that `id` or the cursor names.
+local function about(id, name, arguments, done)
+  findings.resolve(id, function(resolved)
+    request.send(name, vim.tbl_extend('force', arguments or {}, { id = resolved }), done)
+  end)
+end
+
+local function announce(text)
+  return function()
+    require('review-squad.notify').info(text)
+  end
+end
+
+local M = {}
+
+M.reconsider = {
+  words = 1,
+  options = { comment = 'number', note = 'text' },
+  complete = ids(true),
+  run = function(words, options)
+    if words[1] or options.comment then
+      about(words[1], 'reconsider', options, announce('Reconsidering…'))
+    else
+      request.send('reconsider', options, announce('Reconsidering the whole review…'))
+    end
+  end,
+}
+
+M.dismiss = {
+  words = 1,
+  options = { reason = 'text' },
+  complete = ids(true),
+  run = function(words, options)
+    about(words[1], 'dismiss', options, announce('Dismissed. :ReviewSquad restore undoes it.'))
+  end,
+}
+
+M.restore = {
+  words = 1,
+  complete = ids(false),
+  run = function(words)
+    request.send('restore', { id = words[1] }, announce('Restored.'))
+  end,
+}
+
+M.ask = {
+  words = math.huge,
+  prose = true,
+  options = { id = 'text', ['follow-up'] = 'flag' },
+  run = function(words, options, context)
+    local question = #words > 0 and table.concat(words, ' ') or nil
+    local asked, asking = { question = question, follow_up = options['follow-up'] }, announce('Asking…')
+    if context.range and not options.id then
+      if not require('review-squad.buffers').file(0) then
+        return 'A selection must be in a file.'
+      end
+      request.send(
+        'ask',
+        vim.tbl_extend('force', asked, { uri = vim.uri_from_bufnr(0), range = context.range }),
+        asking
+      )
+    elseif options.id or not question then
+      about(options.id, 'ask', asked, asking)
+    else
+      request.send('ask', asked, asking)
+    end
+  end,
+}
+
+M.fix = {
+  words = 1,
+  options = { apply = 'flag' },
+  complete = ids(true),
+  run = function(words, options)
+    if options.apply then
+      return about(words[1], 'applyFix')
+    end
+    about(words[1], 'fix', nil, announce('Writing a fix…'))
+  end,
+}
+
+M.prove = {
+  words = 1,
+  options = { keep = 'flag' },
+  complete = ids(true),
+  run = function(words, options)
+    if options.keep then
+      return about(words[1], 'keepTest')
+    end
+    about(words[1], 'prove', nil, announce('Writing a test…'))
+  end,
+}
+
+M.opinions = {
+  run = function()
+    request.send('opinions')
+  end,
+}
+
+M['hand-back'] = {
+  words = 1,
+  options = { comment = 'number' },
+  run = function(words, options)
+    request.send('handBack', { id = words[1], comment = options.comment })
+  end,
+}
+
+M.answer = {
+  words = 1,
+  run = function(words)
+    questions.answer(words[1])
+  end,
+}
+
+return M

@@ -1,0 +1,135 @@
+-- Actions on reviews as a whole.
+local findings = require('review-squad.findings')
+local notify = require('review-squad.notify')
+local request = require('review-squad.request')
+
+local SCOPES = { 'diff', 'staged', 'commit', 'branch', 'path' }
+
+--- Only % and ~ are expanded: expand() would also run what stands in backticks.
+local function absolute(name)
+  if name:gsub(':[ph]', '') == '%' then
+    name = vim.fn.expand(name)
+  end
+  return name ~= '' and vim.fs.normalize(vim.fs.abspath(name), { expand_env = false }) or nil
+end
+
+---@return string|string[]|nil scope as the protocol spells it
+---@return string? problem
+local function scope_of(words)
+  local kind = words[1] or 'diff'
+  if kind == 'path' then
+    local scopes = {}
+    for _, name in ipairs(#words > 1 and vim.list_slice(words, 2) or { '%' }) do
+      local path = absolute(name)
+      if not path or not (vim.uv.fs_lstat(path) or vim.fn.bufloaded(path) == 1) then
+        return nil, path and name .. ' does not exist.' or 'Open a file, or name one.'
+      end
+      table.insert(scopes, 'path:' .. path)
+    end
+    return scopes
+  elseif vim.list_contains(SCOPES, kind) and #words <= ((kind == 'commit' or kind == 'branch') and 2 or 1) then
+    return table.concat({ kind, words[2] }, ':')
+  end
+  return nil,
+    ('Unknown scope "%s". Use diff, staged, commit REV, branch [BASE] or path P.'):format(table.concat(words, ' '))
+end
+
+--- The command line's words. It runs elsewhere than Neovim's working folder, so it gets the resolved paths.
+local function dry_run(scope, options)
+  local words = { 'review', '--dry-run', '--focus=' .. (options.focus or '') }
+  for _, name in ipairs({ 'only', 'skip' }) do
+    table.insert(words, ('--%s=%s'):format(name, table.concat(options[name] or {}, ',')))
+  end
+  vim.list_extend(words, { options.fresh and '--fresh' or nil })
+  if type(scope) == 'string' then
+    return vim.list_extend(words, vim.split(scope, ':'))
+  end
+  table.insert(words, 'path')
+  for _, path in ipairs(scope) do
+    table.insert(words, (path:gsub('^path:', '')))
+  end
+  return words
+end
+
+local function revisions()
+  local command = { 'git', 'for-each-ref', '--format=%(refname:short)', 'refs/heads', 'refs/remotes', 'refs/tags' }
+  local ok, process = pcall(vim.system, command, { cwd = request.folder(), text = true })
+  return vim.split('HEAD\n' .. (ok and process:wait(2000).stdout or ''), '\n', { trimempty = true })
+end
+
+local function plain(name)
+  return {
+    run = function()
+      request.send(name)
+    end,
+  }
+end
+
+local M = { stop = plain('stop'), retry = plain('retry'), report = plain('report') }
+
+M.review = {
+  words = math.huge,
+  options = { only = 'list', skip = 'list', focus = 'text', fresh = 'flag', ['dry-run'] = 'flag' },
+  run = function(words, options)
+    local scope, problem = scope_of(words)
+    if not scope then
+      return problem
+    elseif options['dry-run'] then
+      return require('review-squad.terminal').run(dry_run(scope, options))
+    end
+    local reviewers = options.only or {}
+    for _, key in ipairs(options.skip or {}) do
+      table.insert(reviewers, '--' .. key)
+    end
+    local asked =
+      { scope = scope, reviewers = table.concat(reviewers, ','), focus = options.focus, fresh = options.fresh }
+    request.send('review', asked, findings.to_quickfix)
+    notify.info('Reviewing…')
+  end,
+  complete = function(words, lead)
+    if words[1] == 'path' then
+      return vim.fn.getcompletion(lead, 'file')
+    elseif #words == 1 and (words[1] == 'commit' or words[1] == 'branch') then
+      return revisions()
+    end
+    return #words == 0 and SCOPES or {}
+  end,
+}
+
+M.findings = {
+  run = function()
+    request.send('findings', nil, function(result)
+      findings.set(result.findings)
+      if #findings.list(true) == 0 then
+        -- "None" alone would read as clean after a review that failed.
+        local status = require('review-squad.status').get()
+        local caveat = status.state == 'reviewing' and 'A review is running.' or status.state ~= 'off' and status.detail
+        return notify.info(vim.trim('No open findings. ' .. (caveat or '')))
+      end
+      findings.to_quickfix()
+      vim.cmd('botright copen')
+    end)
+  end,
+}
+
+M.allow = {
+  options = { yes = 'flag', no = 'flag' },
+  run = function(_, options)
+    if not require('review-squad.questions').choose(options.no and 'Not in this repository' or 'Allow') then
+      request.send('allow', { allow = not options.no })
+    end
+  end,
+}
+
+M.usage = {
+  options = { raise = 'number', days = 'number' },
+  run = function(_, options, context)
+    if options.raise then
+      request.send('raiseBudget', { usd = options.raise })
+    else
+      require('review-squad.terminal').run(context.given)
+    end
+  end,
+}
+
+return M

@@ -1,0 +1,112 @@
+-- The findings: in the quickfix list, and under the cursor.
+local M = {}
+
+local TITLE = 'Review Squad'
+local RANKS = { critical = 1, high = 2, medium = 3, low = 4, info = 5 }
+local TYPES = { critical = 'E', high = 'E', medium = 'W', low = 'I', info = 'N' }
+
+local known = {}
+local list_id
+
+--- The most severe first.
+---@param open boolean the open ones, or else the dismissed and withdrawn
+function M.list(open)
+  return vim.tbl_filter(function(finding)
+    return (finding.state == 'open') == open
+  end, known)
+end
+
+local function item(finding)
+  local labels = { finding.severity, table.concat(finding.reviewers, ', '), finding.id }
+  local verdict = vim.tbl_get(finding, 'opinion', 'verdict')
+  if type(verdict) == 'string' then
+    table.insert(labels, 'second opinion: ' .. verdict)
+  end
+  return {
+    filename = vim.uri_to_fname(finding.uri),
+    lnum = finding.range.start.line + 1,
+    col = finding.range.start.character + 1,
+    type = TYPES[finding.severity],
+    text = ('%s [%s]'):format(finding.title, table.concat(labels, ' · ')),
+    user_data = finding.id,
+  }
+end
+
+local function fill_list()
+  local list = vim.fn.getqflist({ id = list_id, idx = 0, items = 0 })
+  if list.id == 0 then
+    return
+  end
+  local items = vim.tbl_map(item, M.list(true))
+  local selected, index = vim.tbl_get(list.items, list.idx, 'user_data'), math.min(math.max(list.idx, 1), #items)
+  for at, each in ipairs(items) do
+    index = each.user_data == selected and at or index
+  end
+  vim.fn.setqflist({}, 'r', { id = list_id, items = items, idx = index })
+end
+
+---@param findings table[] as the server lists them
+function M.set(findings)
+  known = findings
+  table.sort(known, function(a, b)
+    if a.severity ~= b.severity then
+      return RANKS[a.severity] < RANKS[b.severity]
+    elseif a.uri ~= b.uri then
+      return a.uri < b.uri
+    end
+    return a.line < b.line or (a.line == b.line and a.id < b.id)
+  end)
+  if list_id then
+    fill_list()
+  end
+end
+
+--- Makes ours the current quickfix list, which from then on follows the findings. The user's stays under :colder.
+function M.to_quickfix()
+  if vim.fn.getqflist({ id = 0 }).id ~= list_id then
+    vim.fn.setqflist({}, ' ', { title = TITLE, nr = '$' })
+    list_id = vim.fn.getqflist({ id = 0 }).id
+  end
+  fill_list()
+end
+
+local function ids_at_cursor()
+  local line = vim.fn.line('.')
+  if vim.bo.buftype == 'quickfix' then
+    local ours = vim.fn.getqflist({ id = 0 }).id == list_id and vim.fn.win_gettype() == 'quickfix'
+    return { ours and vim.tbl_get(vim.fn.getqflist(), line, 'user_data') or nil }
+  elseif vim.b.review_squad_page then
+    return vim.split(vim.api.nvim_get_current_line(), '%W+')
+  end
+  return vim.tbl_map(function(diagnostic)
+    return diagnostic.source == 'review-squad' and diagnostic.user_data.lsp.data.id
+  end, vim.diagnostic.get(0, { lnum = line - 1 }))
+end
+
+--- Calls back with `id`, or for "." and nil with that of the finding on the cursor's line. Of several, the user picks.
+---@param id string?
+---@param callback fun(id: string)
+function M.resolve(id, callback)
+  if id and id ~= '.' then
+    return callback(id)
+  end
+  local ids = ids_at_cursor()
+  local here = vim.tbl_filter(function(finding)
+    return vim.list_contains(ids, finding.id)
+  end, known)
+  if #here == 0 then
+    return require('review-squad.notify').warn('There is no finding on this line. Move to one, or give its id.')
+  elseif #here == 1 then
+    return callback(here[1].id)
+  end
+  local function label(finding)
+    return item(finding).text
+  end
+  vim.ui.select(here, { prompt = 'Which finding?', format_item = label }, function(finding)
+    if finding then
+      callback(finding.id)
+    end
+  end)
+end
+
+return M

@@ -1,0 +1,82 @@
+-- Reports, answers, diffs and mission status: read-only buffers that follow the server's files.
+local M = {}
+
+local POLL_MILLISECONDS = 500
+
+---@type table<string, integer>
+local buffers = {}
+
+local function read(buffer, file)
+  local ok, lines = pcall(vim.fn.readfile, file)
+  -- An empty file is one that is being written.
+  if ok and #lines > 0 and vim.api.nvim_buf_is_loaded(buffer) then
+    vim.bo[buffer].modifiable = true
+    vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
+    vim.bo[buffer].modifiable = false
+  end
+end
+
+local function create(file)
+  local buffer = vim.api.nvim_create_buf(false, true)
+  local name = 'review-squad://' .. vim.fn.fnamemodify(file, ':t:r')
+  local taken = vim.fn.bufexists(name) == 1 -- by another repository's page
+  vim.api.nvim_buf_set_name(buffer, taken and name .. '-' .. buffer or name)
+  vim.bo[buffer].bufhidden = 'wipe'
+  vim.bo[buffer].undolevels = -1
+  vim.b[buffer].review_squad_page = vim.uri_from_fname(file)
+
+  local folder = require('review-squad.request').folder()
+  if folder then
+    vim.b[buffer].review_squad_folder = folder
+    vim.bo[buffer].path = vim.fn.escape(folder, ' ,\\') -- so that gF follows path:line
+  end
+
+  local poll = assert(vim.uv.new_fs_poll())
+  poll:start(
+    file,
+    POLL_MILLISECONDS,
+    vim.schedule_wrap(function()
+      read(buffer, file)
+    end)
+  )
+  vim.api.nvim_create_autocmd('BufWipeout', {
+    buffer = buffer,
+    callback = function()
+      buffers[file] = nil
+      poll:close()
+    end,
+  })
+  return buffer
+end
+
+--- Pages take turns in one window.
+local function window_for(buffer)
+  for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    if vim.b[vim.api.nvim_win_get_buf(window)].review_squad_page then
+      vim.api.nvim_win_set_buf(window, buffer)
+      return window
+    end
+  end
+  return vim.api.nvim_open_win(buffer, false, { win = -1, split = vim.o.columns >= 150 and 'right' or 'below' })
+end
+
+---@param file string
+function M.open(file)
+  buffers[file] = buffers[file] or create(file)
+  local buffer = buffers[file]
+  read(buffer, file)
+  local window = window_for(buffer)
+  local look = { wrap = true, linebreak = true, conceallevel = 2, concealcursor = 'nc', signcolumn = 'no' }
+  for option, value in pairs(vim.tbl_extend('error', look, { number = false, relativenumber = false, spell = false })) do
+    vim.wo[window][0][option] = value
+  end
+  vim.api.nvim_win_call(window, function()
+    vim.bo.filetype = 'markdown'
+  end)
+  pcall(vim.treesitter.start, buffer) -- some builds ship without parsers
+  if not require('review-squad.notify').is_typing() then
+    vim.api.nvim_set_current_win(window)
+  end
+end
+
+return M

@@ -1,0 +1,125 @@
+-- The one server process: starting it, and sending it commands.
+local notify = require('review-squad.notify')
+local program = require('review-squad.program')
+local status = require('review-squad.status')
+
+local M = {}
+
+---@type fun(client: vim.lsp.Client)[]
+local waiting = {}
+--- After a failure only a command tries again, so the user is told once and not at each file.
+local failed = false
+
+---@return vim.lsp.Client?
+function M.client()
+  return vim.iter(vim.lsp.get_clients({ name = 'review-squad', _uninitialized = true })):find(function(client)
+    return not client:is_stopped()
+  end)
+end
+
+local function fail(text, detail)
+  failed, waiting = true, {}
+  status.off(text, detail)
+  notify.warn(detail)
+end
+
+local function exited(code, signal, asked_to)
+  require('review-squad.questions').forget()
+  if not asked_to then
+    local cause = signal ~= 0 and 'signal ' .. signal or 'exit code ' .. code
+    fail('stopped', ('The server stopped (%s). Run :ReviewSquad restart; :ReviewSquad log says why.'):format(cause))
+  elseif not M.client() then
+    status.off('stopped', 'The server was stopped. Run :ReviewSquad restart.')
+  end
+end
+
+--- Reports a crash in place of Neovim, whose message names no next step.
+local function launcher(command, config)
+  return function(dispatchers)
+    local asked_to = false
+    local function on_exit(code, signal)
+      dispatchers.on_exit(0, 0)
+      vim.schedule(function()
+        exited(code, signal, asked_to or (code == 0 and signal == 0))
+      end)
+    end
+    local options = { cwd = config.cmd_cwd, env = config.cmd_env, detached = config.detached }
+    local rpc = vim.lsp.rpc.start(command, vim.tbl_extend('force', dispatchers, { on_exit = on_exit }), options)
+    local terminate = rpc.terminate
+    rpc.terminate = function()
+      asked_to = true
+      terminate()
+    end
+    return rpc
+  end
+end
+
+local function start(folder)
+  local command, problem = program.find()
+  if not command then
+    return fail('not installed', problem)
+  end
+  local config = vim.deepcopy(vim.lsp.config['review-squad'])
+  config.cmd = launcher(config.cmd or vim.list_extend(command, { 'serve' }), config)
+  config.root_dir = folder
+  config.on_init = vim.list_extend(type(config.on_init) == 'table' and config.on_init or { config.on_init }, {
+    function(client)
+      local callbacks = waiting
+      waiting = {}
+      for _, callback in ipairs(callbacks) do
+        callback(client)
+      end
+    end,
+  })
+  failed = false
+  status.off('starting', 'The server is starting.')
+  if not vim.lsp.start(config, { attach = false, silent = true }) then
+    fail('stopped', ('%s could not be started. Run :ReviewSquad install.'):format(command[1]))
+  end
+end
+
+local function add_folder(client, folder)
+  local added = { uri = vim.uri_from_fname(folder), name = folder }
+  client.workspace_folders = client.workspace_folders or {}
+  for _, known in ipairs(client.workspace_folders) do
+    if known.uri == added.uri then
+      return
+    end
+  end
+  table.insert(client.workspace_folders, added)
+  client:notify('workspace/didChangeWorkspaceFolders', { event = { added = { added }, removed = {} } })
+end
+
+function M.has_failed()
+  return failed
+end
+
+--- Calls back once the server runs and knows `folder`.
+---@param folder string?
+---@param callback fun(client: vim.lsp.Client)
+function M.when_ready(folder, callback)
+  local function ready(client)
+    if folder then
+      add_folder(client, folder)
+    end
+    callback(client)
+  end
+  local client = M.client()
+  if client and client.initialized then
+    return ready(client)
+  end
+  table.insert(waiting, ready)
+  if not client then
+    start(folder)
+  end
+end
+
+function M.stop()
+  failed = false
+  local client = M.client()
+  if client then
+    client:stop(true)
+  end
+end
+
+return M
