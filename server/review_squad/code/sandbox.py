@@ -137,7 +137,10 @@ async def _watched(words: list[str], folder: Path, variables: dict[str, str], li
                 await asyncio.wait_for(process.communicate(), 5)
     # Masked before it is cut, as half a secret is no longer recognised.
     output = await asyncio.to_thread(masked, printed.decode(errors="replace"))
-    if (left_out := len(output) - limits.output_chars) > 0:
-        head = limits.output_chars // 4
-        output = f"{output[:head]}\n[… {left_out:,} characters …]\n{output[head + left_out :]}"
-    return Run(None if stopped else process.returncode, plain(output), stopped)
+    return Run(None if stopped else process.returncode, plain(abridged(output, limits.output_chars)), stopped)
+
+
+def abridged(output: str, limit: int) -> str:
+    """Its start, and more of its end, where runners sum up."""
+    left_out, head = len(output) - limit, limit // 4
+    return f"{output[:head]}\n[… {left_out:,} characters …]\n{output[head + left_out :]}" if left_out > 0 else output

@@ -14,7 +14,7 @@ from pygls.uris import to_fs_path
 from review_squad.code.repository import Repository
 from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import Finding
-from review_squad.lsp import present
+from review_squad.lsp import assist_actions, present
 from review_squad.lsp.client import Client
 from review_squad.lsp.configuration import Configuration
 from review_squad.lsp.documents import Document, path_of, stamp
@@ -140,15 +140,23 @@ class Editor:
     def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         document, findings = self._findings_at(params.text_document.uri, params.range.start, params.range.end)
         only = params.context.only
-        if not document or not findings or (only and not {"", types.CodeActionKind.QuickFix} & set(only)):
+        if not document or (only and not {"", types.CodeActionKind.QuickFix} & set(only)):
             return []
         version = document.version if self.client.can("workspace.workspace_edit.document_changes") else None
-        model = bool(self.owner[document.file].watch.settings.model)
-        return [
+        project = self.owner[document.file]
+        model = bool(project.watch.settings.model)
+        actions = [
             action
             for finding in findings[:20]
             for action in present.actions(finding, document.uri, document.text, version, model=model)
         ]
+        if findings:
+            actions += assist_actions.on_findings(project.workspace.store, findings[:20], document.uri)
+        # Only when the user asks, or there would be a light bulb on every line.
+        if model and params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
+            actions += assist_actions.on_selection(params.range, document.uri)
+            actions += assist_actions.on_answer(project.workspace.store, project.path(document.file), document.uri)
+        return actions
 
     # Shared with the commands
 

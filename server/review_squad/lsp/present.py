@@ -58,6 +58,11 @@ def hover(findings: list[Finding], *, rich: bool) -> types.MarkupContent:
     return types.MarkupContent(kind=types.MarkupKind.PlainText, value="\n\n".join(parts))
 
 
+def command_action(title: str, action: str, **argument: object) -> types.CodeAction:
+    run = types.Command(title=title, command=f"{SOURCE}.{action}", arguments=[argument])
+    return types.CodeAction(title=title, kind=types.CodeActionKind.QuickFix, command=run)
+
+
 def actions(finding: Finding, uri: str, text: Text, version: int | None, *, model: bool) -> Iterator[types.CodeAction]:
     """With `version`, the editor refuses a quick fix if the text has changed since."""
     shown = diagnostic(finding, text)
@@ -66,9 +71,9 @@ def actions(finding: Finding, uri: str, text: Text, version: int | None, *, mode
     name = shorten(finding.title, 50)
 
     def command(title: str, action: str, **more: object) -> types.CodeAction:
-        arguments = [{"id": finding.id, "uri": uri, **more}]
-        run = types.Command(title=title, command=f"{SOURCE}.{action}", arguments=arguments)
-        return types.CodeAction(title=title, kind=types.CodeActionKind.QuickFix, diagnostics=about, command=run)
+        offered = command_action(title, action, id=finding.id, uri=uri, **more)
+        offered.diagnostics = about
+        return offered
 
     if finding.state != "open":
         yield command(f"Restore: {name}", "restore")

@@ -1,13 +1,12 @@
 """Checks the whole chain from git to a model's answer, and says what to do about each broken link."""
 
 import asyncio
-import shutil
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from review_squad.code import sandbox
 from review_squad.code.repository import Repository
 from review_squad.domain.errors import SquadError
 from review_squad.domain.text import count, dollars
@@ -34,7 +33,7 @@ class Check:
 async def examine(folder: Path, offline: bool = False) -> list[Check]:
     """With `offline`, nothing is sent."""
     git, root = _git(folder)
-    checks = [git, _state(), _sandbox()]
+    checks = [git, _state(), await _sandbox()]
     try:
         loaded = load(root)
     except SquadError as error:
@@ -80,12 +79,12 @@ def _state() -> Check:
     return Check("state", "ok", str(folder))
 
 
-def _sandbox() -> Check:
-    program = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
-    if path := shutil.which(program):
-        return Check("sandbox", "ok", path)
-    detail = f"{program} is not on PATH. Reviews do not need it, but no code can be run."
-    return Check("sandbox", "warning", detail, "Install bubblewrap; on Windows, under WSL.")
+async def _sandbox() -> Check:
+    try:
+        await sandbox.probe()
+    except sandbox.NoSandboxError as error:
+        return Check("sandbox", "warning", f"{error.cause} Reviews do not need it, but no code can run.", error.advice)
+    return Check("sandbox", "ok", f"{sandbox.PROGRAM} runs a command.")
 
 
 def _budget(settings: Settings) -> Check:

@@ -5,9 +5,11 @@ from pydantic import BaseModel
 from review_squad.domain.finding import Finding
 from review_squad.domain.text import count, shorten
 from review_squad.lsp.commands import Call
+from review_squad.lsp.commands.assist import reconsider_answer
 from review_squad.review.report.data import finding_json
 from review_squad.review.report.wording import event_line
 from review_squad.service import findings as service
+from review_squad.service.assist import Assist
 from review_squad.service.session import Progress
 
 
@@ -30,6 +32,8 @@ async def findings(call: Call) -> object:
 
 async def reconsider(call: Call) -> object:
     asked, project = call.arguments(Reconsider), call.project
+    if answer := Assist(project.workspace).answer(asked.id):
+        return await reconsider_answer(call, answer, asked.comment, asked.note)
     service.to_reconsider(project.workspace, asked.id, asked.comment)
 
     async def work(_: Progress) -> object:

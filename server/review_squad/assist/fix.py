@@ -1,0 +1,81 @@
+"""Has a finding fixed behind the quality gate. The fix is only stored: applying it is the user's step."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from review_squad import prompts
+from review_squad.assist.author import Author, material_of
+from review_squad.assist.patch import Edit, Hunk, diff_of, placed, rewrites
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.writing import RefusedError
+from review_squad.critique.gate import gated
+from review_squad.critique.opinion import Subject
+from review_squad.domain.audit import Audit
+from review_squad.domain.finding import Finding
+from review_squad.models.client import Models
+from review_squad.review.merge import clean_text
+from review_squad.store.repository import Store, Table
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Edits that the user has been shown: a finding's fix, or the test of its proof."""
+
+    finding: str
+    text: str
+    hunks: tuple[Hunk, ...]
+    diff: str
+    at: float
+    audit: Audit | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(hunk.path for hunk in self.hunks))
+
+
+def fixes_in(store: Store) -> Table[Patch]:
+    return store.table("fix", Patch)
+
+
+def patch_for(snapshot: Snapshot, finding: Finding, text: str, edits: Sequence[Edit], *, parse: bool = True) -> Patch:
+    hunks = placed(snapshot, edits, finding.place, parse=parse)
+    return Patch(finding.id, clean_text(text), hunks, diff_of(rewrites(snapshot, hunks, parse=False)), time.time())
+
+
+async def propose(
+    store: Store, models: Models, snapshot: Snapshot, finding: Finding, note: str, progress: Callable[[str], None]
+) -> Patch:
+    """`finding` is at its place in `snapshot`. If no usable fix comes back, an earlier one stays."""
+    author = Author(models, snapshot, await asyncio.to_thread(material_of, snapshot, finding))
+    request = prompts.render("assist/fix_request", note=clean_text(note))
+
+    async def write(draft: Patch | None, revision: str | None) -> Patch:
+        progress("revising" if draft else "writing the fix")
+        values = {"draft": draft and _described(draft), "revision": revision, "language": models.settings.language}
+        brief = prompts.render("assist/fix", request=request, **values)
+        try:
+            return await author.edit(brief, lambda text, edits: patch_for(snapshot, finding, text, edits))
+        except RefusedError as error:
+            raise RefusedError(f"The model's fix was refused, and no file was changed. {error}") from None
+
+    async def subject_of(patch: Patch) -> Subject:
+        progress("auditing")
+        return await author.subject(finding.id, request, _described(patch))
+
+    last = (await gated(models, author.route, await write(None, None), subject_of=subject_of, revise=write))[-1]
+    fix = replace(last.work, audit=last.audit)
+    with store.transaction():
+        fixes_in(store).put(finding.id, fix)
+        store.findings.update(finding.id, _untried)
+    return fix
+
+
+def _described(patch: Patch) -> str:
+    return f"{patch.text}\n\n{patch.diff}"
+
+
+def _untried(finding: Finding) -> Finding:
+    """What a proof said of an earlier fix does not hold for this one."""
+    return replace(finding, proof=finding.proof and replace(finding.proof, passes_with_fix=None))

@@ -1,0 +1,177 @@
+"""A model's edits: placed in the code when they are made, and placed again when the user applies them."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from pydantic import BaseModel
+
+from review_squad.assist.syntax import breakage
+from review_squad.code.places import follow, place_at, span_of
+from review_squad.code.secrets import masked
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.source import Source
+from review_squad.code.writing import UNDECODED, RefusedError, Rewrite, Splice, destination, spliced
+from review_squad.domain.finding import Place
+from review_squad.domain.text import one_line, plain, shorten
+from review_squad.review.anchor import anchor
+
+MAX_EDITS = 200
+_TOKEN = re.compile(rf"\w+|\*+|{UNDECODED}+|.", re.DOTALL)
+_MASK_IN_CODE = re.compile(r"""[\w"'=:] ?\*{6}|\*{6}["'@]""")
+
+
+class Edit(BaseModel):
+    path: str
+    quote: str = ""
+    replacement: str
+
+
+@dataclass(frozen=True)
+class Hunk:
+    path: str
+    place: Place | None  # None makes a new file
+    replacement: str
+
+
+class BrokenSyntaxError(RefusedError):
+    pass
+
+
+def placed(snapshot: Snapshot, edits: Sequence[Edit], near: Place, *, parse: bool = True) -> tuple[Hunk, ...]:
+    """Of a quote that stands several times, only the one at `near` can be meant. Raises RefusedError."""
+    if len(edits) > MAX_EDITS:
+        raise RefusedError(f"{len(edits)} edits are more than the limit of {MAX_EDITS}.")
+    edits = [edit for edit in edits if edit.quote != edit.replacement or not edit.quote]
+    hunks = tuple(dict.fromkeys(_hunk(snapshot, edit, near, literal=True) for edit in edits))
+    try:
+        rewrites(snapshot, hunks, parse=parse)
+    except BrokenSyntaxError as broken:
+        try:  # models often leave out the indentation around their quote
+            hunks = tuple(dict.fromkeys(_hunk(snapshot, edit, near, literal=False) for edit in edits))
+            rewrites(snapshot, hunks)
+        except RefusedError:
+            raise broken from None
+    return hunks
+
+
+def rewrites(snapshot: Snapshot, hunks: Sequence[Hunk], *, parse: bool = True) -> list[Rewrite]:
+    """For the text as it is in `snapshot`. Raises RefusedError if any hunk does not fit, or with `parse` breaks it."""
+    by_path = groupby(sorted(hunks, key=lambda hunk: hunk.path), lambda hunk: hunk.path)
+    changed = [each for path, own in by_path if (each := _rewrite(snapshot, path, list(own))).splices]
+    if not changed:
+        raise RefusedError("The edits change nothing.")
+    for each in changed if parse else ():
+        before = each.source.unmasked if each.source else ""
+        if problem := breakage(each.path, before, spliced(before, each.splices)):
+            raise BrokenSyntaxError(f"The edit would break the syntax of {each.path} ({problem}).")
+    return changed
+
+
+def diff_of(changed: Sequence[Rewrite]) -> str:
+    """Unified, with secrets masked."""
+    rows: list[str] = []
+    for each in changed:
+        before = each.source.text if each.source else ""
+        after = Source(each.path, spliced(before, each.splices)).text
+        names = f"a/{each.path}" if each.source else "/dev/null", f"b/{each.path}"
+        lines = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
+        rows += difflib.unified_diff(next(lines), next(lines), *names)
+    return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)[:-1]
+
+
+def _hunk(snapshot: Snapshot, edit: Edit, near: Place, *, literal: bool) -> Hunk:
+    quote, replacement = (text.replace("\r\n", "\n") for text in (edit.quote, edit.replacement))
+    path = edit.path.strip().replace("\\", "/")
+    if not quote.strip():
+        ended = replacement if replacement.endswith("\n") or not replacement else f"{replacement}\n"
+        return Hunk(destination(snapshot, path, new=True), None, ended)
+    source = snapshot.read(path := destination(snapshot, path, new=False))
+    found = anchor(snapshot, [], path, quote, near.line if near.path == path else None, replacement)
+    if literal and source.text.count(quote) == 1 and found:
+        start = source.text.index(quote)
+        return Hunk(path, place_at(source, (start, start + len(quote))), replacement)
+    if not found:
+        raise RefusedError(f"{path} does not hold the quoted code {_named(quote)}.")
+    if found.place.twins > 1 and not found.place.overlaps(near):
+        raise RefusedError(f"{_named(quote)} stands {found.place.twins} times in {path}, so its place is unclear.")
+    start = span_of(found.place, source)[0] - _lead(quote)
+    if literal and start >= 0 and source.text.startswith(quote, start):
+        return Hunk(path, place_at(source, (start, start + len(quote))), replacement)
+    if found.replacement is None:
+        raise RefusedError(f"The edit of {_named(quote)} in {path} changes nothing, or writes a masked secret.")
+    return Hunk(path, found.place, found.replacement)
+
+
+def _rewrite(snapshot: Snapshot, path: str, hunks: list[Hunk]) -> Rewrite:
+    new = not all(hunk.place for hunk in hunks)
+    if destination(snapshot, path, new=new) != path:
+        raise RefusedError(f"{path} has become a link to another file.")
+    source = None if new else snapshot.read(path)
+    whole = sorted((_located(source, hunk) for hunk in hunks), key=lambda each: each.start)
+    if (new and len(hunks) > 1) or any(one.end > other.start for one, other in pairwise(whole)):
+        raise RefusedError(f"Two edits of {path} overlap.")
+    splices = [each for splice in whole for each in _narrowed(source.text, splice)] if source else whole
+    before = source.unmasked if source else ""
+    for splice in splices:
+        if UNDECODED in splice.text or plain(splice.text) != splice.text:
+            raise RefusedError(f"The edit would write control characters or unreadable bytes into {path}.")
+        in_place = f"{before[splice.start - 2 : splice.start]}{splice.text}{before[splice.end : splice.end + 1]}"
+        if "***" in splice.text and ((source and source.secrets) or _MASK_IN_CODE.search(in_place)):
+            raise RefusedError(f"The edit would write the mask of a secret, a run of *, into {path}.")
+    return Rewrite(path, source, tuple(splices))
+
+
+def _located(source: Source | None, hunk: Hunk) -> Splice:
+    """Its lines may have moved, but must read as they did. Among equal lines, so must their surroundings."""
+    if not source or not (then := hunk.place):
+        return Splice(0, 0, hunk.replacement)
+    now = follow(then, source)
+    # Where it has moved, its place no longer has the white space that the quote began with.
+    start = span_of(now, source)[0] - _lead(then.quote) + _lead(now.quote) if now else -1
+    if start >= 0 and source.text.startswith(then.quote, start):
+        now = place_at(source, (start, start + len(then.quote)))
+        surroundings = (now.above == then.above, now.below == then.below)
+        inner = hunk.replacement.find(then.quote)
+        if not all(surroundings) and 0 <= inner <= start and source.text.startswith(hunk.replacement, start - inner):
+            raise RefusedError(f"The edit at {then} is in the file already.")
+        same_lines = _own_lines(now) == _own_lines(then)
+        if same_lines and (all(surroundings) or now.twins == then.twins == 1 or _is_singled_out(then, now)):
+            return Splice(start, start + len(then.quote), hunk.replacement)
+    raise RefusedError(f"The code at {then} has changed since the edit was made, so the edit no longer fits.")
+
+
+def _own_lines(place: Place) -> list[str]:
+    """A quote that begins or ends with a line end has nothing of the line beyond it."""
+    lines = place.excerpt.split("\n")
+    ends_outside = place.quote.endswith("\n") and len(lines) > place.quote.count("\n")
+    return lines[place.quote.startswith("\n") : len(lines) - ends_outside]
+
+
+def _is_singled_out(then: Place, now: Place) -> bool:
+    sides = [len(old) for old, new in ((then.above, now.above), (then.below, now.below)) if old == new]
+    return now.twins == then.twins and sum(sides) > max(then.rival, now.rival)
+
+
+def _narrowed(text: str, splice: Splice) -> Iterator[Splice]:
+    """Only the words that differ, so that a secret or a stray byte which the edit merely repeats is left alone."""
+    from rapidfuzz.distance import Indel
+
+    old, new = _TOKEN.findall(text[splice.start : splice.end]), _TOKEN.findall(splice.text)
+    at = splice.start
+    for same, group in groupby(Indel.opcodes(old, new), lambda step: step.tag == "equal"):
+        steps = list(group)
+        end = at + sum(map(len, old[steps[0].src_start : steps[-1].src_end]))
+        if not same:
+            yield Splice(at, end, "".join(new[steps[0].dest_start : steps[-1].dest_end]))
+        at = end
+
+
+def _lead(quote: str) -> int:
+    return len(quote) - len(quote.lstrip())
+
+
+def _named(quote: str) -> str:
+    return f"`{shorten(one_line(masked(quote)), 80)}`"

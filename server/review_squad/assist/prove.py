@@ -1,0 +1,139 @@
+"""Has a test written that fails because of a finding, runs it, and records what it showed."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from review_squad import prompts
+from review_squad.assist.author import Author, material_of
+from review_squad.assist.fix import Patch, fixes_in, patch_for
+from review_squad.assist.patch import Edit, Hunk, rewrites
+from review_squad.assist.results import Result
+from review_squad.assist.runners import usual_command
+from review_squad.assist.trials import Bench, Trial
+from review_squad.code import sandbox
+from review_squad.code.copying import copy_working_tree, secrets_in
+from review_squad.code.languages import is_test
+from review_squad.code.secrets import masked
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.writing import RefusedError
+from review_squad.domain.errors import SquadError
+from review_squad.domain.finding import Finding, Proof
+from review_squad.models.client import Models
+from review_squad.store.repository import Store, Table
+
+_NEIGHBOURS = 30  # existing tests that the model is told of
+
+
+def tests_in(store: Store) -> Table[Patch]:
+    """By finding, its proof's test, ready to be kept. A Proof has only the masked text."""
+    return store.table("proof-test", Patch)
+
+
+@dataclass
+class Prover:
+    store: Store
+    models: Models
+    snapshot: Snapshot
+    finding: Finding  # at its place in `snapshot`
+    test_command: str | None
+    progress: Callable[[str], None]
+
+    async def prove(self) -> Finding:
+        await sandbox.probe()  # before anything is paid for
+        with tempfile.TemporaryDirectory(prefix="review-squad-", ignore_cleanup_errors=True) as scratch:
+            self.progress("copying the working tree")
+            copy, seconds = Path(scratch, "copy"), self.models.settings.timeout_seconds
+            material = await asyncio.to_thread(material_of, self.snapshot, self.finding)
+            await asyncio.to_thread(copy_working_tree, self.snapshot, copy)
+            secrets = await asyncio.to_thread(secrets_in, copy)
+            bench = Bench(copy, self.snapshot.repository.root, secrets, seconds, self.progress)
+            author = Author(self.models, self.snapshot, material)
+
+            test = await self._write(author, None)
+            trial = await self._try(bench, test)
+            if trial.result.state == "broken":
+                with suppress(SquadError):  # then the first attempt stands
+                    repaired = await self._write(author, (test, trial))
+                    if repaired.hunks != test.hunks:
+                        test, trial = repaired, await self._try(bench, repaired)
+            proof = await self._proof(bench, test, trial)
+        with self.store.transaction():
+            tests_in(self.store).put(self.finding.id, test)
+            self.store.findings.update(self.finding.id, lambda stored: replace(stored, proof=proof))
+        return replace(self.finding, proof=proof)
+
+    async def _write(self, author: Author, attempt: tuple[Patch, Trial] | None) -> Patch:
+        self.progress("repairing the test" if attempt else "writing a test")
+        paths = await asyncio.to_thread(self.snapshot.files)
+        suffix = Path(self.finding.place.path).suffix
+        tests = [path for path in paths if is_test(path) and not self.snapshot.gate.refusal(path)]
+        brief = prompts.render(
+            "assist/prove",
+            command=self.test_command and masked(self.test_command),
+            tests=sorted(tests, key=lambda path: not path.endswith(suffix))[:_NEIGHBOURS],
+            attempt=attempt,
+            language=self.models.settings.language,
+        )
+        try:
+            return await author.edit(brief, self._accepted)
+        except RefusedError as error:
+            raise RefusedError(f"The model's test was refused, so nothing is proved. {error}") from None
+
+    def _accepted(self, text: str, edits: Sequence[Edit]) -> Patch:
+        """Whether it parses is for its runner to say."""
+        test = patch_for(self.snapshot, self.finding, text, edits, parse=False)
+        for hunk in test.hunks:
+            if hunk.place and (not is_test(hunk.path) or hunk.place.overlaps(self.finding.place)):
+                raise RefusedError(f"It changes the code under test, in {hunk.path}.")
+        return test
+
+    async def _try(self, bench: Bench, test: Patch) -> Trial:
+        path = _main_file(test)
+        if not (command := self._command(path)):
+            return Trial(Result("unknown", f"There is no usual way to run {path}. Set `test_command`."), "")
+        is_new = not self.snapshot.get(path)
+        alone = is_new and (path in command if self.test_command else not path.endswith((".go", ".rs")))
+        return await bench.trial(command, path, rewrites(self.snapshot, test.hunks, parse=False), alone=alone)
+
+    def _command(self, path: str) -> str | None:
+        return self.test_command or usual_command(self.snapshot, path)
+
+    async def _proof(self, bench: Bench, test: Patch, trial: Trial) -> Proof:
+        path = _main_file(test)
+        whole = len(test.hunks) == 1 and not test.hunks[0].place
+        text = masked(test.hunks[0].replacement) if whole else test.diff
+        proof = Proof("inconclusive", trial.result.why, path, text, trial.output)
+        if trial.result.state == "passed":
+            return replace(proof, outcome="not reproduced", reason=f"The test in {path} passes on the code as it is.")
+        if trial.result.state != "failed":
+            return proof
+        proof = replace(proof, outcome="reproduced", reason=f"The test in {path} fails on the code as it is.")
+        if not (fix := self._fix()):
+            return proof
+        self.progress("running the test with the fix")
+        try:
+            run, result = await bench.run(
+                self._command(path) or "", path, rewrites(self.snapshot, (*fix, *test.hunks), parse=False)
+            )
+        except RefusedError as error:
+            return replace(proof, reason=f"{proof.reason} The fix was not tried: {error}")
+        if result.state == "passed" and run.passed:
+            return replace(proof, passes_with_fix=True)
+        return replace(proof, passes_with_fix=False, output=f"{proof.output}\n\nWith the fix:\n\n{run.output}")
+
+    def _fix(self) -> tuple[Hunk, ...]:
+        """The one that was proposed, or else the reviewer's suggestion."""
+        place, suggestion = self.finding.place, self.finding.replacement
+        if proposed := fixes_in(self.store).get(self.finding.id):
+            return proposed.hunks
+        return () if suggestion is None else (Hunk(place.path, place, suggestion),)
+
+
+def _main_file(test: Patch) -> str:
+    """Not the empty package file or the fixture that came with it."""
+    named = [path for path in test.paths if is_test(Path(path).name)]
+    return named[0] if named else max(test.hunks, key=lambda hunk: len(hunk.replacement)).path

@@ -1,0 +1,85 @@
+"""What a test run says about one test. A command that exits with an error has not thereby shown a failing test."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Literal
+from xml.etree import ElementTree
+
+from review_squad.code.sandbox import Run
+
+_NO_TESTS = re.compile(r"no tests ran|^Ran 0 tests|No tests? (files )?found|no test files|Could not find '", re.M)
+_NOTHING_PASSED = re.compile(
+    r"^Ran 0 tests|^Ran 1 test .*\s+OK \(skipped|^(#|ℹ) pass 0|^\s*0 passing"
+    r"|^\s*Tests:?\s+\d+ skipped(, \d+ total| \()"
+    r"|Tests run: (?P<all>\d+), Failures: 0, Errors: 0, Skipped: (?P=all)$",
+    re.MULTILINE,
+)
+_DID_NOT_LOAD = re.compile(
+    r"""\b(SyntaxError|IndentationError|ImportError|ModuleNotFoundError|NameError|ReferenceError|LoadError)\b
+    |ERROR\ collecting|\bERROR:\ setUp|\bin\ setUp\b|Cannot\ find\ (module|package)|ERR_MODULE_NOT_FOUND
+    |ERR_UNKNOWN_FILE_EXTENSION|is\ not\ a\ (function|constructor)|Test\ suite\ failed\ to\ run|Failed\ Suites
+    |error\ TS\d+|\[(build|setup)\ failed\]|could\ not\ compile|COMPILATION\ ERROR|Compilation\ failed|error\ CS\d+
+    |outside\ of\ examples|Parse\ error|timed\ out|Exceeded\ timeout|Timeout\ of\ \d+|testTimeoutFailure
+    |^\s+exitCode:\ \d|MemoryError|out\ of\ memory""",
+    re.VERBOSE | re.MULTILINE,
+)
+_A_TEST_FAILED = re.compile(
+    r"AssertionError|^\s*(--- )?FAIL(ED|URES)?\b|^\s*not ok\b|test result: FAILED|\b[1-9]\d* (failed|failing|failures?)\b"
+    r"|\b(Failures|Errors): [1-9]|^(#|ℹ) fail [1-9]",
+    re.MULTILINE,
+)
+_NEVER_THE_FINDING = re.compile(r"ImportError|ModuleNotFoundError|SyntaxError|MemoryError|Failed: Timeout")
+_OWN_MISTAKE = re.compile(r"NameError|UnboundLocalError|AttributeError|TypeError|FileNotFoundError")
+_FRAME = re.compile(r"^(\S+\.py):\d+:", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Result:
+    state: Literal["failed", "passed", "broken", "unknown"]  # `broken` is the test's own fault
+    why: str = ""
+    named: bool = False  # the runner reported on this very file
+
+
+def is_green(run: Run) -> bool:
+    """A project that has no tests yet is not red."""
+    return run.passed or (not run.stopped and bool(_NO_TESTS.search(run.output)) and "rror" not in run.output)
+
+
+def result_of(run: Run, junit: str | None, path: str) -> Result:
+    """`junit` is pytest's report, if pytest ran."""
+    if run.stopped:
+        return Result("unknown", f"The test run was stopped, as it {run.stopped}.")
+    if junit and (reported := _reported(junit, path)):
+        return reported
+    if run.status in (126, 127) or re.search(r"No module named '?pytest", run.output):
+        return Result("unknown", "The test runner was not found. Install it in the project, or set `test_command`.")
+    if run.passed:
+        return Result("broken", "No test ran.") if _NOTHING_PASSED.search(run.output) else Result("passed")
+    if _DID_NOT_LOAD.search(run.output):
+        return Result("broken", "The test could not run to its end.")
+    if _A_TEST_FAILED.search(run.output):
+        return Result("failed")
+    return Result("unknown", f"The command ended with status {run.status}, but reported no failing test.")
+
+
+def _reported(junit: str, path: str) -> Result | None:
+    try:
+        cases = list(ElementTree.fromstring(junit).iter("testcase"))
+    except ElementTree.ParseError:
+        return None
+    test = PurePosixPath(path)
+    own = [case for case in cases if test.stem in f"{case.get('classname')}.{case.get('name')}".split(".")]
+    if any(case.find("error") is not None for case in own):
+        return Result("broken", "The test could not be collected or set up.")
+    failures = [failure for case in own for failure in case.findall("failure")]
+    for failure in failures:
+        message, frames = failure.get("message", ""), _FRAME.findall(failure.text or "")
+        in_test = not frames or PurePosixPath(frames[-1]).name == test.name
+        if mistake := _NEVER_THE_FINDING.match(message) or (in_test and _OWN_MISTAKE.match(message)):
+            return Result("broken", f"The test stopped at a fault of its own ({mistake[0]}).")
+    if failures:
+        return Result("failed", named=True)
+    if any(case.find("skipped") is None for case in own):
+        return Result("passed", named=True)
+    return Result("broken", "The test was skipped." if own else "The test command did not run the test.")

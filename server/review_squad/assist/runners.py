@@ -1,0 +1,46 @@
+"""The usual way to run one test file, for a project that names no test command."""
+
+import posixpath
+import shlex
+from pathlib import PurePosixPath
+
+from review_squad.code.snapshot import Snapshot
+
+_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_SCRIPT_RUNNERS = {"vitest": "vitest run", "jest": "jest --runTestsByPath", "mocha": "mocha"}
+_PYTHON = (
+    "export PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}.:src; "
+    "if python3 -c 'import pytest' 2>/dev/null; then python3 -m pytest -q {file}; "
+    "elif pytest --version >/dev/null 2>&1; then pytest -q {file}; else python3 -m unittest {file}; fi"
+)
+# By suffix: the file that marks the folder to run in, and the command.
+_RUNNERS = {
+    ".py": ("pyproject.toml", _PYTHON),
+    ".go": ("go.mod", "go test {folder}"),
+    ".rs": ("Cargo.toml", "cargo test"),
+    ".java": ("pom.xml", 'mvn -o -B test -Dtest={stem} -Dmaven.repo.local="$MAVEN_USER_HOME/repository"'),
+    ".rb": ("Gemfile", "case {stem} in *_spec) rspec {file};; *) ruby -Ilib -Itest {file};; esac"),
+    ".php": ("composer.json", "vendor/bin/phpunit {file}"),
+    **dict.fromkeys(_SCRIPTS, ("package.json", "node --test {file}")),
+}
+
+
+def usual_command(snapshot: Snapshot, path: str) -> str | None:
+    test = PurePosixPath(path)
+    if test.suffix not in _RUNNERS:
+        return None
+    marker, command = _RUNNERS[test.suffix]
+    manifests = {folder: found.text for folder in test.parents if (found := snapshot.get(str(folder / marker)))}
+    home = next(iter(manifests), PurePosixPath())
+    if test.suffix in _SCRIPTS:
+        named = (
+            runner for text in manifests.values() for name, runner in _SCRIPT_RUNNERS.items() if f'"{name}"' in text
+        )
+        if runner := next(named, None):
+            command = f'PATH="$PWD/node_modules/.bin:$PATH" {runner} {{file}}'
+    elif test.suffix == ".rs" and test.parent.name == "tests":
+        command += " --test {stem}"
+    file = f"./{test.relative_to(home)}"
+    names = {"file": file, "folder": posixpath.dirname(file), "stem": test.stem}
+    command = command.format(**{key: shlex.quote(value) for key, value in names.items()})
+    return f"cd {shlex.quote(f'./{home}')} || exit; {command}"

@@ -1,0 +1,152 @@
+"""How answers, fixes and proofs are shown: as parts for a terminal or a page, and as JSON."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import PurePosixPath
+from typing import Literal
+
+from review_squad.assist.answers import Answer, Topic, Version
+from review_squad.assist.fix import Patch
+from review_squad.domain.audit import Audit
+from review_squad.domain.finding import Finding, Opinion, Proof
+from review_squad.domain.text import fenced, markdown, shorten
+from review_squad.review.report.data import Json, finding_json, opinion_json
+from review_squad.review.report.layouts import Markdown
+from review_squad.review.report.wording import opinion_lines
+
+_FENCED = re.compile(r"^[ \t]*(`{3,})(\w*)[^`\n]*\n(.*?)\n[ \t]*\1[ \t]*$", re.MULTILINE | re.DOTALL)
+_CAUSES = {
+    "question": "The original",
+    "gate": "Revised for the quality gate",
+    "opinion": "Revised for the second opinion",
+    "user": "Reconsidered at your request",
+}
+_WITH_FIX = {True: " With the fix, it passes.", False: " With the fix, the run still fails.", None: ""}
+
+
+@dataclass(frozen=True)
+class Part:
+    """Its text is as a model or the user wrote it. Whoever shows it keeps it text."""
+
+    kind: Literal["title", "heading", "prose", "code", "remarks"]
+    text: str
+    language: str = ""
+
+
+def page_of(parts: Iterable[Part]) -> str:
+    layout = Markdown()
+
+    def written(part: Part) -> str:
+        if part.kind == "code":
+            return fenced(part.text, part.language if part.language.isalnum() else "")
+        if part.kind == "remarks":
+            return layout.bullets(part.text.split("\n"))
+        if part.kind == "prose":
+            return re.sub(r"(?m)^( *)\\- ", r"\1- ", markdown(part.text))  # a list is harmless
+        return "#" * (part.kind == "heading") + layout.title(part.text)
+
+    return "\n\n".join(written(part) for part in parts if part.text)
+
+
+def version_parts(version: Version) -> Iterator[Part]:
+    yield from _prose(version.text)
+    yield from _audit_parts(version.audit)
+
+
+def revision_parts(answer: Answer) -> Iterator[Part]:
+    cause = next(each.cause for each in reversed(answer.versions) if each.cause != "gate")
+    yield Part("heading", _CAUSES[cause])
+    yield from version_parts(answer.versions[-1])
+
+
+def opinion_parts(opinion: Opinion | None) -> Iterator[Part]:
+    if opinion:
+        advice = [f"{opinion.error} `retry` asks again."] if opinion.error else []
+        yield Part("remarks", "\n".join([*opinion_lines(opinion), *advice]))
+
+
+def answer_parts(answer: Answer, opinion: Opinion | None, earlier: Iterable[Answer]) -> Iterator[Part]:
+    """The answer as it stands, then how it came about, then the rest of its conversation."""
+    yield Part("title", shorten(answer.question, 200))
+    yield Part("prose", f"Answer {answer.id}, about {_about(answer.topic)}.")
+    if any(each.cause in ("opinion", "user") for each in answer.versions):
+        yield from revision_parts(answer)
+        yield Part("heading", "Before this revision" if opinion else "")
+    else:
+        yield from version_parts(answer.versions[-1])
+    yield from opinion_parts(opinion)
+    for version in answer.versions[:-1]:
+        yield Part("heading", f"Earlier version: {_CAUSES[version.cause].lower()}")
+        yield from version_parts(version)
+    for each in reversed(list(earlier)):
+        yield Part("heading", f"Asked before: {shorten(each.question, 200)}")
+        yield from version_parts(each.versions[-1])
+
+
+def fix_parts(finding: Finding, fix: Patch) -> Iterator[Part]:
+    yield Part("title", f"Fix for {finding.id}: {finding.title}")
+    yield from _prose(fix.text)
+    yield from _audit_parts(fix.audit)
+    yield Part("code", fix.diff, "diff")
+
+
+def proof_parts(finding: Finding, proof: Proof) -> Iterator[Part]:
+    yield Part("title", f"{proof.outcome.capitalize()}: {finding.title}")
+    yield Part("prose", proof.reason + _WITH_FIX[proof.passes_with_fix])
+    yield Part("heading", f"The test, in {proof.test_path}")
+    language = "diff" if proof.test.startswith("--- ") else PurePosixPath(proof.test_path).suffix[1:]
+    yield Part("code", proof.test.rstrip("\n"), language)
+    if proof.output:
+        yield from (Part("heading", "The output"), Part("code", proof.output))
+
+
+def answer_json(answer: Answer, opinion: Opinion | None) -> Json:
+    return {
+        "id": answer.id,
+        "conversation": answer.conversation,
+        "question": answer.question,
+        "text": answer.text,
+        "audit": asdict(answer.versions[-1].audit),
+        "opinion": opinion and opinion_json(opinion),
+        "history": [asdict(version) for version in answer.versions[:-1]],
+    }
+
+
+def fix_json(fix: Patch, *, applied: bool) -> Json:
+    audit = fix.audit and asdict(fix.audit)
+    return {
+        "id": fix.finding,
+        "text": fix.text,
+        "paths": fix.paths,
+        "diff": fix.diff,
+        "audit": audit,
+        "applied": applied,
+    }
+
+
+def proof_json(finding: Finding, proof: Proof, *, kept: bool) -> Json:
+    return {"id": finding.id, **asdict(proof), "kept": kept, "finding": finding_json(finding)}
+
+
+def _about(topic: Topic) -> str:
+    if topic.finding:
+        return f"finding {topic.finding}"
+    return f"`{topic.path}:{topic.first}-{topic.last}`" if topic.path else "the repository"
+
+
+def _prose(text: str) -> Iterator[Part]:
+    done = 0
+    for block in _FENCED.finditer(text):
+        yield Part("prose", text[done : block.start()].strip("\n"))
+        yield Part("code", block[3], block[2])
+        done = block.end()
+    yield Part("prose", text[done:].strip("\n"))
+
+
+def _audit_parts(audit: Audit | None) -> Iterator[Part]:
+    if audit and audit.state == "failed":
+        yield Part("prose", "This failed the quality gate:")
+        yield Part("remarks", "\n".join(" ".join(str(each).split()) for each in (*audit.problems, audit.error) if each))
+    elif audit and audit.state == "unaudited":
+        yield Part("prose", f"This is unaudited, as the quality gate could not run: {audit.error}")
