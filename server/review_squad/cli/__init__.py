@@ -17,7 +17,7 @@ COMMANDS = {
     "dismiss": "findings",
     "restore": "findings",
     "retry": "findings",
-    "opinions": "assist",
+    "opinions": "agents",
     "ask": "assist",
     "fix": "assist",
     "prove": "assist",

@@ -9,6 +9,7 @@ import click
 
 from review_squad.cli import terminal
 from review_squad.cli.output import format_option, note, say, say_json
+from review_squad.critique.records import Record
 from review_squad.domain.finding import Finding
 from review_squad.domain.text import count
 from review_squad.review.report.data import finding_json
@@ -16,6 +17,7 @@ from review_squad.review.report.document import grouped
 from review_squad.review.report.layouts import Detail
 from review_squad.review.report.wording import afterwards
 from review_squad.service import findings as service
+from review_squad.service.opinion_report import described, record_json
 from review_squad.service.workspace import Workspace
 
 
@@ -73,18 +75,21 @@ def restore(name: str, style: str) -> None:
 def retry(style: str) -> None:
     """Ask again for the second opinions that failed."""
     outcomes = asyncio.run(service.retry_opinions(Workspace.at(Path.cwd())))
-    if not outcomes.findings:
+    if not outcomes.findings and not outcomes.records:
         note("No second opinion is waiting for another try.")
-    _print(outcomes.findings, style, outcomes.errors)
+    _print(outcomes.findings, style, outcomes.errors, outcomes.records)
 
 
-def _print(changed: Sequence[Finding], style: str, errors: Sequence[str] = ()) -> None:
+def _print(changed: Sequence[Finding], style: str, errors: Sequence[str] = (), records: Sequence[Record] = ()) -> None:
     if style == "json":
-        say_json({"findings": [finding_json(each) for each in changed], "errors": list(errors)})
+        opinions = {"opinions": [record_json(each) for each in records]} if records else {}
+        say_json({"findings": [finding_json(each) for each in changed], "errors": list(errors)} | opinions)
     else:
         layout = terminal.layout()
         for each in changed:
             click.echo(f"{layout.headline(each)}\n{layout.remarks(afterwards(each))}")
+        for part in described(records, layout):
+            click.echo(part)
     for error in errors:
         note(error)
     sys.exit(3 if errors else 0)

@@ -1,5 +1,6 @@
 """The server's wiring. It answers `initialize` before anything heavy is imported."""
 
+import gc
 import importlib
 import sys
 from collections.abc import Callable
@@ -17,7 +18,8 @@ PREFIX = "review-squad."
 COMMANDS = {
     "reviews": "review reviewStaged reviewCommit reviewBranch reviewFile stop report retry reviewers allow raiseBudget",
     "findings": "findings reconsider dismiss restore",
-    "assist": "ask fix applyFix prove keepTest opinions handBack",
+    "assist": "ask fix applyFix prove keepTest",
+    "agents": "opinions handBack",
     "swarm": "swarm",
 }
 _EDITOR_EVENTS = {
@@ -80,5 +82,7 @@ class Server(LanguageServer):
 def serve_stdio() -> None:
     protocol_stream = sys.stdout.buffer
     sys.stdout = sys.stderr  # a stray print must not reach the protocol
-    sys.setswitchinterval(0.001)  # so that a thread which parses files cannot hold up typing
+    # So that neither a busy thread nor a full collection holds up typing.
+    sys.setswitchinterval(0.0002)
+    gc.set_threshold(2000, 10, 200)
     Server().start_io(sys.stdin.buffer, protocol_stream)

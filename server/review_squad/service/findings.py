@@ -12,6 +12,7 @@ from review_squad.code.symbols import Symbols
 from review_squad.critique import reconsider as critique
 from review_squad.critique.dossier import changed_units, version_with
 from review_squad.critique.findings import Critic, fail_orphans
+from review_squad.critique.records import Record
 from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import CHECKS, Comment, Event, Finding
 from review_squad.domain.result import Review
@@ -19,6 +20,7 @@ from review_squad.domain.text import count
 from review_squad.models.client import Models
 from review_squad.review.merge import clean_text
 from review_squad.review.standing import follow_renames, standing
+from review_squad.service.opinions import retry_records
 from review_squad.service.reviews import last_review, refreshed
 from review_squad.service.workspace import Workspace
 
@@ -29,6 +31,7 @@ OnFinding = Callable[[Finding], None]
 class Outcomes:
     findings: list[Finding] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)  # opinions on answers and on agents' turns
 
 
 def stored_findings(workspace: Workspace, snapshot: Snapshot | None = None) -> list[Finding]:
@@ -146,6 +149,9 @@ async def retry_opinions(workspace: Workspace, on_finding: OnFinding = lambda _:
         critic = Critic(workspace.store, models, Symbols(snapshot), changed, current, on_finding)
         taken = critic.take(findings, retry=True)
         outcomes.findings += refreshed(workspace.store, [*taken, *await critic.judge(taken)])
+    outcomes.records = await retry_records(workspace)
+    failed = (each for each in outcomes.records if each.opinion.error)
+    outcomes.errors += [f"The second opinion {each.id} failed again: {each.opinion.error}" for each in failed]
     return outcomes
 
 

@@ -124,7 +124,7 @@ async def retry(call: Call) -> object:
         outcomes = await retry_opinions(project.workspace, project.session.on_finding)
         for error in outcomes.errors:
             call.editor.tell(error, warning=True)
-        if not outcomes.findings and not unfinished:
+        if not outcomes.findings and not outcomes.records and not unfinished:
             call.editor.tell("Nothing is waiting for another try.")
         return {"findings": [finding_json(each) for each in outcomes.findings], "errors": outcomes.errors}
 

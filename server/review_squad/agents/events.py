@@ -1,0 +1,92 @@
+"""The hook formats of Claude Code, Codex and Cursor."""
+
+import json
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from review_squad.agents.transcripts import said, typed
+from review_squad.domain.conversation import Response, TurnEvent
+from review_squad.domain.errors import SquadError
+from review_squad.domain.text import plain, shorten
+
+MAX_OUTPUT_CHARS = 9000  # Claude Code moves more than 10,000 to a file
+
+Kind = Literal["start", "reply", "stop"]
+_KINDS: dict[str, Kind] = {
+    "userpromptsubmit": "start",
+    "beforesubmitprompt": "start",
+    "afteragentresponse": "reply",
+    "stop": "stop",
+}
+
+
+class Payload(BaseModel):
+    """What any of them may write to a hook's stdin."""
+
+    hook_event_name: str | None = None
+    transcript_path: str | None = None
+    prompt: str | None = None
+    # Claude Code and Codex
+    session_id: str | None = None
+    cwd: str | None = None
+    stop_hook_active: bool | None = None
+    last_assistant_message: str | None = None
+    turn_id: str | None = None  # Codex only
+    # Cursor, also when it runs a hook from Claude Code's settings
+    conversation_id: str | None = None
+    generation_id: str | None = None
+    workspace_roots: list[str] | None = None
+    status: str | None = None
+    loop_count: int | None = None
+    text: str | None = None
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Payload":
+        try:
+            payload = cls.model_validate(json.loads(data))
+        except (ValueError, ValidationError, RecursionError):
+            payload = cls()
+        if not (payload.conversation_id or payload.session_id):
+            raise SquadError("Its input is not a hook event of Claude Code, Codex or Cursor.")
+        return payload
+
+    @property
+    def agent(self) -> str:
+        return "cursor" if self.conversation_id else "codex" if self.turn_id else "claude"
+
+    @property
+    def folder(self) -> Path:
+        named = next(iter(self.workspace_roots or []), None) or self.cwd or "."
+        return Path(re.sub(r"^/(?=[A-Za-z]:/)", "", named))  # Cursor on Windows writes /c:/...
+
+    def event(self, default: Kind) -> TurnEvent | None:
+        """None for one that is no concern of ours, such as a subagent's stop or a turn that the user broke off."""
+        kind = _KINDS.get(self.hook_event_name.lower()) if self.hook_event_name else default
+        if not kind or (kind == "stop" and self.status not in (None, "completed")):
+            return None
+        return TurnEvent(
+            kind,
+            self.agent,
+            self.conversation_id or self.session_id or "",
+            typed(self.prompt or "") if kind == "start" else said(self.last_assistant_message or self.text or ""),
+            self.generation_id or self.turn_id or "",
+            None if self.stop_hook_active and self.loop_count is None else self.loop_count or 0,
+        )
+
+
+def output(agent: str, kind: Kind, response: Response) -> dict[str, object]:
+    """What the hook writes to stdout. Codex refuses any field that it does not know."""
+    request = shorten(plain(response.request), MAX_OUTPUT_CHARS)
+    if agent == "cursor":
+        return {"continue": True} if kind == "start" else {"followup_message": request} if request else {}
+    fields: dict[str, object] = {}
+    if response.notices:
+        fields["systemMessage"] = shorten(plain(f"review-squad: {' '.join(response.notices)}"), MAX_OUTPUT_CHARS)
+    if request and kind == "start":
+        fields["hookSpecificOutput"] = {"hookEventName": "UserPromptSubmit", "additionalContext": request}
+    elif request:
+        fields |= {"decision": "block", "reason": request}
+    return fields

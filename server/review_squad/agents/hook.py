@@ -1,0 +1,43 @@
+"""The process that does a hook's work. It writes one line for `supervisor`, and then goes on in the background."""
+
+import asyncio
+import json
+import sys
+from contextlib import suppress
+from typing import cast
+
+from review_squad.agents.events import Kind, Payload, output
+from review_squad.agents.transcripts import read_transcript
+from review_squad.domain.conversation import Response
+from review_squad.domain.errors import SquadError
+from review_squad.service import turns
+from review_squad.service.turn_gate import TurnGate
+from review_squad.service.workspace import Workspace
+
+
+async def work(kind: Kind, deadline: float) -> None:
+    agent, gate, response = "claude", None, Response()
+    try:
+        payload = Payload.parse(sys.stdin.buffer.read())
+        agent = payload.agent
+        if event := payload.event(kind):
+            kind, workspace = event.kind, Workspace.at(payload.folder)
+            if kind == "start":
+                response = turns.begin(workspace, event, takes_context=agent != "cursor")
+            elif kind == "reply":
+                turns.note_reply(workspace, event)
+            else:
+                gate = TurnGate(workspace, event, read_transcript(payload.transcript_path), deadline)
+                response = await gate.respond()
+    except Exception as error:
+        response = Response(
+            notices=(f"The hook checked nothing. {error if isinstance(error, SquadError) else repr(error)}",)
+        )
+    with suppress(OSError):  # the supervisor has given up
+        print(json.dumps({"output": output(agent, kind, response), "notices": response.notices}), flush=True)
+    if gate:
+        await gate.finish()
+
+
+if __name__ == "__main__":
+    asyncio.run(work(cast(Kind, sys.argv[1]), float(sys.argv[2])))

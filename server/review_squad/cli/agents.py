@@ -1,0 +1,143 @@
+"""The commands for coding agents. An agent waits for a hook at every turn, so each command imports its own needs."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from review_squad.agents.supervisor import MAX_SECONDS, failure, supervise
+from review_squad.cli.output import format_option, note, say, say_json
+
+_ALIASES = {"claude-code": "claude"}
+
+
+@click.command()
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    default=".",
+    help="The project, if the agent starts its servers somewhere else.",
+)
+def mcp(folder: Path) -> None:
+    """Run the MCP server on standard input and output."""
+    from review_squad.agents.mcp_server import create_server
+
+    create_server(folder).run()
+
+
+@click.command()
+@format_option
+def opinions(style: str) -> None:
+    """List the second opinions on answers and on coding agents' turns."""
+    from review_squad.cli import terminal
+    from review_squad.service.opinion_report import opinions_json, opinions_report
+    from review_squad.service.workspace import Workspace
+
+    workspace = Workspace.at(Path.cwd())
+    say_json(opinions_json(workspace)) if style == "json" else click.echo(opinions_report(workspace, terminal.layout()))
+
+
+class Hooks(click.Group):
+    """A usage error exits with 2, which to an agent means "keep working". So only commands for people may have one."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            error.show()
+            ctx.exit(1)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            if ctx.invoked_subcommand in ("start", "reply", "stop"):
+                return _answer(*failure(error.format_message()))
+            error.show()
+            ctx.exit(2 if ctx.invoked_subcommand else 1)
+
+
+@click.group(cls=Hooks)
+def hook() -> None:
+    """Put a coding agent's turns through the quality gate."""
+
+
+def _event_command(kind: str, summary: str) -> None:
+    @hook.command(kind, help=f"{summary} The agent runs this, with its event on standard input.")
+    @click.option(
+        "--seconds", type=click.FloatRange(1, MAX_SECONDS), default=MAX_SECONDS, help="The most that it takes."
+    )
+    def run(seconds: float) -> None:
+        if sys.stdin.isatty():
+            raise click.UsageError("A coding agent runs this. To set that up: review-squad hook install AGENT")
+        # Unbuffered: a thread that is stuck in a buffered read would abort the interpreter at its exit.
+        _answer(*supervise(kind, getattr(sys.stdin.buffer, "raw", sys.stdin.buffer), seconds))
+
+
+_event_command("start", "Record the working tree when a turn begins.")
+_event_command("reply", "Record Cursor's reply.")
+_event_command("stop", "Audit a finished turn and review what it changed.")
+
+
+def _answer(output: dict[str, Any], notices: list[str]) -> None:
+    for notice in notices:
+        note(f"review-squad: {notice}")
+    if output:
+        click.echo(json.dumps(output))
+
+
+@hook.command()
+@click.argument("agent", metavar="claude|codex|cursor", type=click.Choice(["claude", "codex", "cursor", *_ALIASES]))
+@click.option("--user", is_flag=True, help="For all your projects, in place of this one.")
+@click.option("--undo", is_flag=True, help="Take the hooks out again.")
+@format_option
+def install(agent: str, user: bool, undo: bool, style: str) -> None:
+    """Add the hooks to an agent's settings, and keep all else there."""
+    from review_squad.agents import install as hooks
+    from review_squad.service.consent import allow_turns
+    from review_squad.service.workspace import Workspace
+
+    agent, workspace = _ALIASES.get(agent, agent), Workspace.at(Path.cwd())
+    file = hooks.settings_file(agent, None if user else workspace.root)
+    if not undo:
+        workspace.load()  # bad settings are refused before anything is changed
+    changed = hooks.install(agent, file, shared=not user, undo=undo)
+    if undo:
+        lines = [f"The hooks were taken out of {file}." if changed else f"{file} has no hook of review-squad."]
+    else:
+        lines = [f"The hooks {'are now' if changed else 'were already'} in {file}. --undo takes them out."]
+        lines += ["With a hosted model, run `review-squad hook allow` in each project."] if user else []
+        lines += [] if user else [allow_turns(workspace, True)]
+        lines += ["Codex runs them once you have trusted them: type /hooks there."] if agent == "codex" else []
+    say_json({"file": str(file), "changed": changed, "text": " ".join(lines)}) if style == "json" else say(
+        "\n".join(lines)
+    )
+
+
+@hook.command()
+@click.option("--yes/--no", "allowed", default=True, help="Allow it, which is the default, or forbid it.")
+@format_option
+def allow(allowed: bool, style: str) -> None:
+    """Choose whether agents' turns in this repository may go to your hosted model."""
+    from review_squad.service.consent import allow_turns
+    from review_squad.service.workspace import Workspace
+
+    outcome = allow_turns(Workspace.at(Path.cwd()), allowed)
+    say_json({"allowed": allowed, "text": outcome}) if style == "json" else say(outcome)
+
+
+@hook.command("hand-back")
+@click.argument("name", metavar="[ID]", required=False)
+@click.option("--comment", type=int, metavar="N", help="Only this comment, counted from 0.")
+@format_option
+def hand_back(name: str | None, comment: int | None, style: str) -> None:
+    """Hand a second opinion on a turn back to its agent; by default, the latest."""
+    from review_squad.service import opinions as service
+    from review_squad.service.opinion_report import delivery
+    from review_squad.service.workspace import Workspace
+
+    waiting = service.hand_back(Workspace.at(Path.cwd()), name, comment)
+    say_json({"text": waiting.text, "delivery": delivery(waiting)}) if style == "json" else say(waiting.text)
+    note(delivery(waiting))

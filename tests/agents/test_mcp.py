@@ -1,0 +1,87 @@
+"""The real server on stdio, with the SDK's own client."""
+
+import os
+import re
+import threading
+
+from mcp import Client, StdioServerParameters
+
+from support.brains import decision, finding, marks, opinion, roles
+from support.model import Reply
+from support.repo import COMMAND, configure
+
+
+def client_on(repo):
+    return Client(
+        StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp"], cwd=repo.root, env=dict(os.environ))
+    )
+
+
+async def call(client, tool, failing=False, progress=None, **arguments):
+    result = await client.call_tool(tool, arguments, progress_callback=progress)
+    assert result.is_error == failing, result.content
+    return result.content[0].text
+
+
+async def test_a_review_shows_progress_and_its_finding_can_be_argued(repo, model):
+    told, messages = threading.Event(), []
+
+    async def progress(done, total, message):
+        messages.append(message)
+        if "correctness" in message:
+            told.set()
+
+    model.brain = lambda request: told.wait(60) and marks(request)
+    repo.write("app.py", "bug(1)\n")
+    async with client_on(repo) as client:
+        assert {"code_review", "second_opinion", "reconsider"} <= {
+            each.name for each in (await client.list_tools()).tools
+        }
+        report = await call(
+            client, "code_review", progress=progress, reviewers="correctness", focus="Look at overflow."
+        )
+        assert "app.py:1" in report
+        assert told.is_set(), messages
+        assert [(each.role, "Look at overflow." in each.text) for each in model.requests] == [("correctness", True)]
+
+        model.brain = roles(reconsider=decision("withdraw", "The caller checks it."))
+        name = re.search(r"correctness · (\w+)", report)[1]
+        answer = await call(client, "reconsider", id=name, note="See the caller.")
+
+    assert "Withdrawn by its reviewer: The caller checks it." in answer
+    assert "See the caller." in model.requests[-1].text
+    assert not repo.findings().open
+
+
+async def test_the_report_is_capped_and_a_failure_never_looks_clean(repo, model):
+    configure(model, max_report_chars=900)
+    repo.commit({"app.py": "".join(f"call_{number}()\n" for number in range(30))})
+    found = [finding("app.py", f"call_{number}()") for number in range(30)]
+    model.brain = roles(correctness=found, security=Reply("No.", status=400))
+    async with client_on(repo) as client:
+        report = await call(client, "code_review", scope="path:app.py")
+        assert len(report) <= 900
+        assert "Incomplete review" in report
+        assert "Unknown scope" in await call(client, "code_review", True, scope="everything")
+        assert "outside" in await call(client, "code_review", True, scope="path:../other.py")
+        assert "no finding" in await call(client, "reconsider", True, id="nope")
+
+
+async def test_any_text_is_judged_against_its_request_behind_the_privacy_gate(repo, model):
+    key = "AKIA" + "Q7" * 8
+    repo.commit({"app.py": "limit = 3\n", ".env": "hidden\n"})
+    model.brain = opinion("disagree", {"quote": "limit is 5", "text": "It is 3."})
+    async with client_on(repo) as client:
+        asked = {"text": f"The limit is 5, says {key}.", "request": "What is the limit?"}
+        answer = await call(client, "second_opinion", paths=["app.py"], **asked)
+        assert answer == 'Second opinion disagrees.\nComment 0: On "limit is 5": It is 3.'
+        assert "may hold secrets" in await call(client, "second_opinion", True, paths=[".env"], **asked)
+        [request] = model.requests
+        assert ["limit = 3" in request.text, "What is the limit?" in request.text, key in request.text] == [
+            True,
+            True,
+            False,
+        ]
+
+        model.brain = lambda _: Reply("No.", status=400)
+        assert "failed" in await call(client, "second_opinion", True, **asked)
