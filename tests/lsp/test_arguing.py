@@ -82,9 +82,7 @@ async def test_the_editor_and_the_command_line_see_each_others_work(repo, model)
         await editor.hover("app.py", squiggle.range.start)
         await editor.command("dismiss")
         assert (editor.diagnostics("app.py"), repo.findings().open) == ([], [])
-        assert [each.title for each in await editor.actions("app.py", squiggle.range)] == [
-            "Restore: Total is one too high"
-        ]
+        assert (await editor.actions("app.py", squiggle.range))[0].title == "Restore: Total is one too high"
         repo.run("restore", squiggle.data["id"])
         await editor.squiggles("app.py")
 

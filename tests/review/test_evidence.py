@@ -1,5 +1,7 @@
 """What the first request already holds."""
 
+# ruff: noqa: E501 (one line for each file of a project)
+
 import pytest
 
 from support.brains import shown

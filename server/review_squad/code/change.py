@@ -12,6 +12,7 @@ from review_squad.code.source import Source, source_of
 from review_squad.domain.errors import SquadError
 from review_squad.domain.result import Skipped
 from review_squad.domain.scope import Scope
+from review_squad.domain.text import digest
 
 MAX_FILES = 10_000
 _DIFF = ("diff", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
@@ -27,15 +28,29 @@ class FileChange:
 @dataclass
 class Change:
     snapshot: Snapshot
+    base: str | None
     files: list[FileChange] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
+    @property
+    def fingerprint(self) -> str:
+        """If the scope has no paths, this stands for the whole snapshot: all else is as in `base`."""
+        root = self.snapshot.repository.root
+        skipped = (
+            f"{each} {os.path.lexists(root / each.path) and (root / each.path).lstat().st_ctime_ns}"
+            for each in self.skipped
+        )
+        files = (part for each in self.files for part in (each.old.path, each.new.path, each.new.unmasked))
+        return digest(str(self.base), str(self.snapshot.revision), *skipped, *files)
 
-def read_change(working: Snapshot, scope: Scope) -> Change:
+
+def read_change(working: Snapshot, scope: Scope, most_files: int | None = None) -> Change:
     """`working` is a snapshot of the working tree; the change's own may be of the index or a commit."""
+    if scope.kind in ("diff", "branch"):
+        working.list_ahead()
     snapshot, base = _versions(working, scope)
-    change = Change(snapshot)
-    paths = _worth_reading(change, _changed_paths(snapshot, base, scope.paths), scope)
+    change = Change(snapshot, base)
+    paths = _worth_reading(change, _changed_paths(snapshot, base, scope.paths), scope, most_files or MAX_FILES)
     before = snapshot.at(base) if base else None
     snapshot.load(paths)
     if before:
@@ -84,18 +99,18 @@ def _changed_paths(snapshot: Snapshot, base: str | None, under: Collection[str])
             path: "has unresolved conflicts" if row.endswith("U") else _SPECIAL_MODES.get(_mode(row))
             for row, path in zip(rows[::2], rows[1::2], strict=True)
         }
+    inside = tuple("" if path == "." else f"{path}/" for path in under) or ""
     named = [path for path in under if not (root / path).is_dir()]
     if named and len(named) == len(under):
         paths = named  # a save: reading one file is quicker than asking git whether it changed
     elif base:
         # --numstat, unlike --name-only, leaves out files that were only touched.
         paths = [row.split("\t", 2)[2] for row in git.fields(*_DIFF, "--numstat", base, *literally(under))]
-        paths += git.fields("ls-files", "-z", "--others", "--exclude-standard", *literally(under))
+        paths += [path for path in snapshot.untracked() if path.startswith(inside) or path in named]
         snapshot.vouch_for(paths)
         paths += _edited_submodules(git)
     else:
         paths = snapshot.files(under) + named
-    inside = tuple("" if path == "." else f"{path}/" for path in under) or ""
     paths = paths + [path for path in snapshot.buffers if path.startswith(inside)]
     return {
         path.rstrip("/"): "symbolic link" if file.is_symlink() else "submodule" if (file / ".git").exists() else None
@@ -118,7 +133,7 @@ def _edited_submodules(git: Git) -> list[str]:
     return [path for path in paths if (git.folder / path / ".git").exists() and Git(git.folder / path).run(*status)]
 
 
-def _worth_reading(change: Change, paths: dict[str, str | None], scope: Scope) -> list[str]:
+def _worth_reading(change: Change, paths: dict[str, str | None], scope: Scope, most_files: int) -> list[str]:
     reasons = {}
     for path, reason in sorted(paths.items()):
         if folder := installed_folder(path):
@@ -126,9 +141,9 @@ def _worth_reading(change: Change, paths: dict[str, str | None], scope: Scope) -
         else:
             reasons[path] = reason or change.snapshot.gate.refusal(path) or noise_by_name(path) or ""
     kept = [path for path, reason in reasons.items() if not reason]
-    if len(kept) > MAX_FILES:
+    if len(kept) > most_files:
         raise SquadError(
-            f"{scope} has {len(kept):,} files, more than the limit of {MAX_FILES:,}. "
+            f"{scope} has {len(kept):,} files, more than the limit of {most_files:,}. "
             "Review it in parts with `review path`, or add to `ignore`."
         )
     reasons |= _marked(change.snapshot.git, kept)

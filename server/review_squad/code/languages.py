@@ -3,42 +3,56 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 @dataclass(frozen=True)
 class Language:
     grammar: str  # ast-grep's name
     suffixes: tuple[str, ...]  # of every file that may define or use this language's names
-    # Matches a line that may define one of NAMES, in what POSIX and Perl patterns share. The parser has the last word.
-    defines: str
+    defines: str  # matches the start of a line that may define NAME. The parser has the last word.
     needs_import: bool = False  # a bare name from another file is always imported by name
 
 
-_END = "([^A-Za-z0-9_]|$)"
-_TYPED = r"[]A-Za-z0-9_>*&?][ *&:]+NAMES *(\(|<|=[^=]|\{|;|\[|$)"  # `Type name(`, `Type name =`
-_SCRIPT = (
-    rf"(function[ *]+|(class|interface|type|enum|namespace) +)NAMES{_END}|^(export +)?(const|let|var) +NAMES{_END}"
-    r"|^[[:space:]]+([a-z]+ +)*NAMES(\??: | = |(<.*>)?\((.*\).*\{|.*\): .*)?[[:space:]]*$)|exports\.NAMES *="
+def _after(keywords: str) -> str:
+    """A name after one of `keywords`, after any indentation and modifiers."""
+    return rf"[ \t]*+(?:[^\s=;{{]++ ++){{0,6}}?(?:{keywords})[ *&]++NAME"
+
+
+_SCRIPT = "|".join(
+    (
+        _after("function|class|interface|type|enum|namespace"),
+        r"(?:export )?(?:const|let|var) NAME",
+        r"[ \t]++(?:[a-z]++ (?![=(])){0,4}NAME(?:\??: | = |(?:<[^\n(]*>)?\((?:.*(?:\{|\): .*))?\r?$)",  # a member
+    )
 )
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _C = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx")
-_C_DEFINES = rf"(define|struct|class|enum|union|using|\}}) +NAMES{_END}|^NAMES\(|{_TYPED}"
-_CLASS_DEFINES = rf"(class|interface|enum|record|struct) +NAMES{_END}|{_TYPED}"
+_TYPED = "|".join(
+    (
+        _after("class|interface|enum(?: class)?|record|# *define|using")
+        + r"|(?:typedef )?(?:struct|union) NAME\s*+[{:]",
+        r"[ \t]*+(?!return|new |throw|else|await)(?:[^\s(=;{*&]++[ *&]++){1,10}?(?:\w++::)*NAME *+(?:(?:<\w*>)?[(=;{\[]|\r?$)",
+        r"NAME\(|[ \t]++(?=[A-Z]\w*+ *+[,(=])NAME",  # a C function below its type; a member of an enum
+    )
+)
 
-_PYTHON = Language("python", (".py", ".pyi"), rf"(def|class) +NAMES{_END}|^(    )?NAMES(: | = )", needs_import=True)
-_GO = Language("go", (".go",), rf"^(func( +\([^)]*\))?|type|var|const) +NAMES{_END}|^[[:blank:]]NAMES( +[^ :]|$)")
-_RUST = Language("rust", (".rs",), rf"(fn|struct|enum|trait|type|const|static|union|macro_rules!) +NAMES{_END}")
-_RUBY = Language("ruby", (".rb", ".rake"), rf"(def +(self\.)?|class +|module +)NAMES{_END}|^ *NAMES += ")
-_PHP = Language("php", (".php",), rf"(function|class|interface|trait|enum|const) +&?NAMES{_END}")
+_PYTHON = Language("python", (".py", ".pyi"), r"[ \t]*+(?:async )?(?:def|class) NAME|(?:    )?NAME(?:: | = )", True)
+_GO = Language("go", (".go",), r"(?:func(?: \([^)\n]*\))?|type|var|const) NAME|\tNAME(?: ++[^:]|\r?$)")
+_RUST = Language("rust", (".rs",), _after("fn|struct|enum|trait|type|const(?! fn)|static|union|macro_rules!"))
+_RUBY = Language(
+    "ruby", (".rb", ".rake"), r"[ \t]*+(?:(?:private )?(?:def|class|module) (?:\w++(?:\.|::))*NAME|NAME += )"
+)
+_PHP = Language("php", (".php",), _after("function|class|interface|trait|enum|const"))
 _BY_SUFFIX = {
     **{suffix: each for each in (_PYTHON, _GO, _RUST, _RUBY, _PHP) for suffix in each.suffixes},
     **dict.fromkeys(_SCRIPTS, Language("javascript", _SCRIPTS, _SCRIPT, needs_import=True)),
     **dict.fromkeys((".ts", ".mts", ".cts"), Language("typescript", _SCRIPTS, _SCRIPT, needs_import=True)),
     ".tsx": Language("tsx", _SCRIPTS, _SCRIPT, needs_import=True),
-    **dict.fromkeys(_C, Language("cpp", _C, _C_DEFINES)),
-    ".c": Language("c", _C, _C_DEFINES),
-    ".java": Language("java", (".java",), _CLASS_DEFINES),
-    ".cs": Language("csharp", (".cs",), _CLASS_DEFINES),
+    **dict.fromkeys(_C, Language("cpp", _C, _TYPED)),
+    ".c": Language("c", _C, _TYPED),
+    ".java": Language("java", (".java",), _TYPED),
+    ".cs": Language("csharp", (".cs",), _TYPED),
 }
 _TEST_PATH = re.compile(
     r"(^|/)(tests?|specs?|__tests__)/|(^|/)(test_[^/]*|tests?\.\w+)$|[._](test|spec)\.\w+$|[a-z]Tests?\.\w+$"
@@ -49,6 +63,7 @@ def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(posixpath.splitext(path)[1].lower())
 
 
+@lru_cache(maxsize=20_000)
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 

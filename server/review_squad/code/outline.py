@@ -6,7 +6,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal
-from weakref import WeakKeyDictionary, ref
 
 from ast_grep_py import SgNode, SgRoot
 
@@ -20,7 +19,7 @@ _MAX_NESTING = 60
 _CONDITIONAL_DEFINITION = re.compile(r"^\s+(async def|def|class) ", re.MULTILINE)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Block:
     """Whole lines. The blocks of a file never overlap, and hold every line that is not blank."""
 
@@ -40,7 +39,6 @@ class Block:
 
 class Outline:
     def __init__(self, source: Source) -> None:
-        self._source = ref(source)
         if source.language:
             self.blocks = _Cutter(source).blocks
         else:
@@ -72,35 +70,28 @@ class Outline:
             by_owner[block.owner].append(block)
         return dict(by_owner)
 
-    def shape(self, block: Block) -> Shape:
-        if block.shape is None:
-            source = self._source()
-            assert source is not None
-            if block.nodes:
-                nodes = [(len(route), _node_at(source, route)) for route in block.nodes]
-                block.shape = shape_of_nodes(nodes)
-            else:
-                block.shape = shape_of_line(source.line(block.line), block.line)
-        return block.shape
+
+def shape_of(source: Source, block: Block) -> Shape:
+    if block.shape is None and block.nodes:
+        block.shape = shape_of_nodes((len(route), _node_at(source, route)) for route in block.nodes)
+    elif block.shape is None:
+        block.shape = shape_of_line(source.line(block.line), block.line)
+    return block.shape
 
 
-_OUTLINES: "WeakKeyDictionary[Source, Outline]" = WeakKeyDictionary()
-
-
+@lru_cache(maxsize=300)
 def outline_of(source: Source) -> Outline:
-    """Keep `source` alive while you use its outline."""
-    if (outline := _OUTLINES.get(source)) is None:
-        outline = _OUTLINES[source] = Outline(source)
-    return outline
+    """Blocks stay valid after their outline has left this cache, but a new outline has new ones."""
+    return Outline(source)
 
 
 def syntax_errors(source: Source) -> int:
     if not source.language:
         return 0
-    return sum(outline_of(source).shape(block).broken for block in outline_of(source).blocks)
+    return sum(shape_of(source, block).broken for block in outline_of(source).blocks)
 
 
-@lru_cache(maxsize=12)
+@lru_cache(maxsize=8)
 def _children(source: Source) -> dict[tuple[int, ...], list[SgNode]]:
     """The children of the nodes visited so far. A tree takes some thirty times its text, so few are kept."""
     assert source.language

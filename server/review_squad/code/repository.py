@@ -46,6 +46,8 @@ class Repository:
 
     def commit(self, revision: str) -> str | None:
         asked = ("rev-parse", "--quiet", "--verify", "--end-of-options")
+        if revision == "HEAD":
+            return self.git().text(*asked, revision, accept=(0, 1)) or None
         # Two steps, as a suffix would become part of a revision such as `:/fix typo`.
         named = self.git().text(*asked, revision, accept=(0, 1, 128)) if "\0" not in revision else ""
         return (named.isalnum() and self.git().text(*asked, f"{named}^{{commit}}", accept=(0, 1))) or None

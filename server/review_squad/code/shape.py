@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from sys import intern
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
@@ -16,6 +16,9 @@ class Use(NamedTuple):
     name: str
     qualifier: str  # the word before the dot; "" for a bare name, and "?" after any other expression
     called: bool
+
+
+_use = lru_cache(maxsize=50_000)(Use)  # equal uses share one object: a large change has a million
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,7 @@ _TRANSPARENT = frozenset({"parenthesized_expression", "parenthesized_statements"
 _DOTS = frozenset({".", "?.", "&.", "->", "?->", "::"})
 _VERBATIM = re.compile("(?<!concatenated_)string|comment|heredoc|regex|char|jsx_text")
 _SINGLE_QUOTED = re.compile(r"(\w{0,2})'([^'\"\\$#]*)'|(\w{0,2})'''(.*)'''", re.DOTALL)
+_DOCSTRING = re.compile(r"\A(\"\"\"|'''|\"|')(.*)\1\Z", re.DOTALL)
 _INTERPOLATED = re.compile(r"\{([^{}\n]{1,200})\}")
 _NAME = re.compile(r"(?:(\w+)\.)?([^\W\d]\w*)(\()?")
 _verbatim_kinds: dict[str, bool] = {}
@@ -114,9 +118,9 @@ class _Reader:
         if kind in kinds.IDENTIFIERS:
             qualifier = "" if self._previous not in _DOTS else self._before_previous
             qualifier = qualifier if not qualifier or qualifier.isidentifier() else "?"
-            self._uses.append(Use(intern(text.rstrip("?!")), intern(qualifier), called=False))
+            self._uses.append(_use(text.rstrip("?!"), qualifier, False))
         elif text == "(" and self._uses and self._uses[-1].name == self._previous:
-            self._uses[-1] = self._uses[-1]._replace(called=True)
+            self._uses[-1] = _use(*self._uses[-1][:2], True)
         elif verbatim:
             text = self._literal(kind, text)
         self._before_previous, self._previous = self._previous, text
@@ -127,7 +131,7 @@ class _Reader:
     def _literal(self, kind: str, text: str) -> str:
         is_docstring = kind == "string" and bool(self._tokens) and self._tokens[-1].endswith("expression_statement")
         if is_docstring or "comment" in kind:
-            text = "".join(text.split()).strip("'\"" if is_docstring else "")
+            text = "".join((_DOCSTRING.sub(r"\2", text) if is_docstring else text).split())
             self._prose += len(text)
             return text
         if kind == "jsx_text":

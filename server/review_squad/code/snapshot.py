@@ -2,14 +2,15 @@
 
 import os
 import posixpath
-import re
 import stat
 import time
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
-from review_squad.code.git import GitError, literally
+from review_squad.code.git import literally
 from review_squad.code.languages import language_of
 from review_squad.code.privacy import Gate, WithheldError, installed_folder
 from review_squad.code.repository import Repository
@@ -21,6 +22,7 @@ INDEX = ""  # as in git's `:path`
 MISSING = "no such file"
 _SNIFFED_BYTES = 8000  # as far as git looks for a NUL
 _PATHS_PER_CALL = 100
+_BACKGROUND = ThreadPoolExecutor(2)
 
 
 class Snapshot:
@@ -79,34 +81,67 @@ class Snapshot:
         self.vouch_for(paths)
         return list(dict.fromkeys(paths))
 
+    def untracked(self) -> list[str]:
+        return [row[2:] for row in self._listing.result() if row[0] == "?"]
+
+    def list_ahead(self) -> None:
+        """Walking a large working tree is the slowest step before a request, so it can run beside the others."""
+        self._listing  # noqa: B018
+
+    @cached_property
+    def _listing(self) -> "Future[list[str]]":
+        return _BACKGROUND.submit(self.git.fields, "ls-files", "-zt", "--cached", "--others", "--exclude-standard")
+
     def vouch_for(self, paths: Iterable[str]) -> None:
         self._listed.update(paths)
 
     def containing(self, text: str) -> list[str]:
         """Files that may hold `text`, which is one line."""
-        prefix = len(self.revision) + 1 if self.revision else 0
-        paths = [each[prefix:] for each in os.fsdecode(self._grep("-l", "-F", "-e", text)).split("\0")[:-1]]
+        where = "--untracked" if self.revision is None else self.revision or "--cached"
+        options = ("-zIlF", "--no-color", "--no-textconv", "--no-recurse-submodules")
+        found = self.git.fields("grep", *options, "-e", text, where, "--", accept=(0, 1))
+        paths = [path.removeprefix(f"{self.revision}:") if self.revision else path for path in found]
         self.vouch_for(paths)
-        return sorted(self._searchable({*paths, *(path for path, buffer in self.buffers.items() if text in buffer)}))
+        return sorted(
+            filter(self.is_searchable, {*paths, *(path for path, each in self.buffers.items() if text in each)})
+        )
 
-    def words(self, pattern: str, suffixes: Collection[str], *, whole: bool) -> dict[str, set[str]]:
-        """By file, the words in what `pattern` matches. They choose which files to read, and are never shown."""
-        options = ("-o", "-w") if whole else ("-o",)
-        globs = [f"*{suffix}" for suffix in suffixes]
-        try:
-            output = self._grep("-P", *options, "-e", pattern, globs=globs)
-        except GitError:  # a git built without Perl patterns, which are several times faster
-            output = self._grep("-E", *options, "-e", pattern, globs=globs)
-        prefix = len(self.revision) + 1 if self.revision else 0
-        matches = defaultdict(list)
-        for row in set(output.split(b"\n")[:-1]):
-            name, _, match = row.partition(b"\0")
-            matches[name[prefix:]].append(match)
-        texts = {os.fsdecode(name): b" ".join(each).decode(errors="replace") for name, each in matches.items()}
-        self.vouch_for(texts)
-        # A file that was read already may have changed on disk since, or be an unsaved buffer.
-        texts |= {path: text for path, text in self.buffers.items() if path.endswith(tuple(suffixes))}
-        return {path: set(re.findall(r"\w+", texts[path])) for path in self._searchable(texts)}
+    def is_searchable(self, path: str) -> bool:
+        return not self.gate.refusal(path) and not installed_folder(path)
+
+    def versions(self, suffixes: tuple[str, ...]) -> dict[str, object]:
+        """For each file with one of these endings, something that changes whenever its content does."""
+        if self.revision is not None:
+            listing = ("ls-tree", "-rz", self.revision) if self.revision else ("ls-files", "-z", "--stage")
+            rows = (
+                row.split("\t", 1)
+                for row in self.git.fields(*listing)
+                if row.startswith("100") and row.endswith(suffixes)
+            )
+            return {path: about.split()[2 if self.revision else 1] for about, path in rows}
+        paths = [row[2:] for row in self._listing.result() if row.endswith(suffixes)]
+        self.vouch_for(paths)
+        versions: dict[str, object] = {}
+        root = f"{self.repository.root}{os.sep}"
+        for path in paths:
+            with suppress(OSError):
+                status = os.lstat(root + path)
+                if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES and "node_modules/" not in path:
+                    versions[path] = status.st_mtime_ns, status.st_ctime_ns, status.st_size
+        return versions | {path: hash(text) for path, text in self.buffers.items() if path.endswith(suffixes)}
+
+    def raw(self, versions: Mapping[str, object]) -> Iterator[tuple[str, bytes]]:
+        """Some files of `versions`, past the gate: only for finding out which to read."""
+        if self.revision is not None:
+            yield from zip(versions, self._blobs([str(blob) for blob in versions.values()]), strict=True)
+            return
+        for path in versions:
+            with suppress(OSError):
+                buffer = self.buffers.get(path)
+                yield (
+                    path,
+                    (self.repository.root / path).read_bytes() if buffer is None else buffer.encode(errors="replace"),
+                )
 
     def history(self, path: str, limit: int) -> str:
         """Dates and subjects only: an old version may hold what is private today."""
@@ -115,14 +150,6 @@ class Snapshot:
             return ""
         layout = ("--date=short", "--format=%h %ad %s", "--no-patch", "--follow")
         return masked(self.git.text("log", f"-{limit}", *layout, start, *literally([posixpath.normpath(path)])))
-
-    def _searchable(self, paths: Iterable[str]) -> list[str]:
-        return [path for path in paths if not self.gate.refusal(path) and not installed_folder(path)]
-
-    def _grep(self, *arguments: str, globs: Collection[str] = ()) -> bytes:
-        where = "--untracked" if self.revision is None else self.revision or "--cached"
-        plain = ("-zI", "--no-color", "--no-line-number", "--no-column", "--no-textconv", "--no-recurse-submodules")
-        return self.git.run("grep", *plain, *arguments, where, "--", *globs, accept=(0, 1))
 
     def _load_files(self, paths: list[str]) -> None:
         root = self.repository.root
@@ -175,13 +202,18 @@ class Snapshot:
             elif int(size) > MAX_FILE_BYTES:
                 self._sources[path] = _too_large(path)
             else:
-                blobs[path] = blob, int(size)
-        if blobs:
-            output, at = self.git.run("cat-file", "--batch", stdin=b"\n".join(each[0] for each in blobs.values())), 0
-            for path, (_, length) in blobs.items():
-                at = output.index(b"\n", at) + 1
-                self._sources[path] = _decoded(path, output[at : at + length])
-                at += length + 1
+                blobs[path] = blob.decode()
+        for path, content in zip(blobs, self._blobs(list(blobs.values())), strict=True):
+            self._sources[path] = _decoded(path, content)
+
+    def _blobs(self, names: list[str]) -> Iterator[bytes]:
+        output, at = self.git.run("cat-file", "--batch", stdin="\n".join(names).encode()) if names else b"", 0
+        for _ in names:
+            header = output[at : output.index(b"\n", at)]
+            at += len(header) + 1
+            size = int(header.split()[-1]) if not header.endswith(b"missing") else -1  # as in a partial clone
+            yield output[at : at + size]
+            at += size + 1
 
 
 def _decoded(path: str, content: bytes) -> Source | WithheldError:

@@ -21,7 +21,7 @@ class Source:
 
     @cached_property
     def _starts(self) -> "array[int]":
-        return array("L", [0, *(found.end() for found in re.finditer("\n", self.text)), len(self.text) + 1])
+        return array("I", [0, *(found.end() for found in re.finditer("\n", self.text)), len(self.text) + 1])
 
     @property
     def line_count(self) -> int:

@@ -4,22 +4,22 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import groupby
+from functools import cache, lru_cache
+from itertools import islice
 
 from review_squad.code.languages import Language, is_test
-from review_squad.code.outline import Block, outline_of
+from review_squad.code.outline import Block, outline_of, shape_of
 from review_squad.code.shape import Use
 from review_squad.code.snapshot import Snapshot
 from review_squad.code.source import Source
+from review_squad.code.words import Vocabulary
 
 ANYWHERE = "*"  # the qualifier of a name that prose mentions
 
 _SELF = frozenset({"self", "this", "cls", "Self", "static"})
-_NAMES_PER_SEARCH = 300
 _FILES_PER_NAME = 6  # how many of the files that use a name are parsed
+_MENTIONS_PER_FILE = 200
 _IMPORT = re.compile(
     r"""^[ \t]*(?:from[ ]+[\w.]+[ ]+import[ ]+(?:\([^)]*\)|.*) | import[ ]*\([^)]*\)
     | (?:import|export)[ ][\w\s,*$]{0,80}\{[^}]*\}[ ]*from.* | (?:pub[ ])?use[ ][^;]{1,400};
@@ -42,44 +42,32 @@ class Definition:
 class Reference:
     source: Source
     block: Block
-    statement: int  # its index in the block's shape
+    name: str  # as it is spelt there
 
 
 class Symbols:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         # By a language's suffixes and a name: the files that may define it, and those that mention it.
-        self._definers: dict[tuple[tuple[str, ...], str], list[str]] = {}
-        self._mentions: dict[tuple[tuple[str, ...], str], list[str]] = {}
+        self._definers: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(dict)
+        self._mentions: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(dict)
+        self._vocabularies: dict[tuple[str, ...], Vocabulary] = {}
         self._resolved: dict[tuple[Source, str, str, str], list[Definition]] = {}
+        self._searchable = cache(snapshot.is_searchable)
 
     def search(self, language: Language, defined: Iterable[str] = (), mentioned: Iterable[str] = ()) -> None:
-        """Looks up many names in one pass over the repository. Other methods call it for any name left out."""
-        jobs = []
-        for names, found, template in ((defined, self._definers, language.defines), (mentioned, self._mentions, "")):
-            new = sorted({name for name in names if (language.suffixes, name) not in found})
-            jobs += [
-                (new[at : at + _NAMES_PER_SEARCH], found, template) for at in range(0, len(new), _NAMES_PER_SEARCH)
-            ]
-        if not jobs:
-            return
-        with ThreadPoolExecutor(2) as pool:
-            searches = [pool.submit(self._files_by_name, language, names, template) for names, _, template in jobs]
-        for (names, found, _), search in zip(jobs, searches, strict=True):
-            found |= {(language.suffixes, name): search.result().get(name, []) for name in names}
-
-    def _files_by_name(self, language: Language, names: list[str], template: str) -> dict[str, list[str]]:
-        wanted = {name for name in names if re.fullmatch(r"\w+", name)}
-        # Grouped by first letter, so that a word is compared with few names.
-        groups = groupby(sorted(wanted), key=lambda name: name[0])
-        choice = "|".join(f"{first}({'|'.join(name[1:] for name in each)})" for first, each in groups)
-        pattern = (template or "NAMES").replace("NAMES", f"({choice})")
-        files = defaultdict(list)
-        found = self.snapshot.words(pattern, language.suffixes, whole=not template) if wanted else {}
-        for path, words in sorted(found.items()):
-            for name in words & wanted:
-                files[name].append(path)
-        return files
+        """Looks up many names in one pass. Other methods call it for any name left out."""
+        definers, mentions = self._definers[language.suffixes], self._mentions[language.suffixes]
+        defined, mentioned = (
+            [name for name in defined if name not in definers],
+            [name for name in mentioned if name not in mentions],
+        )
+        if defined or mentioned:
+            if language.suffixes not in self._vocabularies:
+                self._vocabularies[language.suffixes] = Vocabulary(self.snapshot, language)
+            words = self._vocabularies[language.suffixes]
+            for known, found in ((definers, words.defining(defined)), (mentions, words.mentioning(mentioned))):
+                known |= {name: list(filter(self._searchable, paths)) for name, paths in found.items()}
 
     def foreign_name(self, source: Source, use: Use) -> str | None:
         """The name to look for in other files, or None where the language rules that out."""
@@ -99,7 +87,7 @@ class Symbols:
             best = max((each.certainty for each in found), default=0)
             found = [each for each in found if each.certainty == best]
             # A body says more than a prototype or an overload's stub.
-            found.sort(key=lambda each: -outline_of(each.source).shape(each.block).size if len(found) < 9 else 0)
+            found.sort(key=lambda each: -shape_of(each.source, each.block).size if len(found) < 9 else 0)
             self._resolved[key] = found[:2] if best >= 40 or len(found) <= 2 else []
         return self._resolved[key]
 
@@ -112,7 +100,7 @@ class Symbols:
         if not name or not source.language or any(each.certainty >= 100 for each in local):
             return
         self.search(source.language, defined=[name])
-        paths = [path for path in self._definers[source.language.suffixes, name] if path != source.path]
+        paths = [path for path in self._definers[source.language.suffixes][name] if path != source.path]
         paths = [path for path in paths if is_test(source.path) or not is_test(path)]
         ranked = sorted(((_reach(source, path, use, len(paths)), path) for path in paths), reverse=True)
         for reach, path in ranked[:4]:
@@ -123,15 +111,15 @@ class Symbols:
     def named(self, language: Language, name: str) -> list[Definition]:
         """Every definition of `name`, for a reader who will choose among them."""
         self.search(language, defined=[name])
-        sources = filter(None, map(self.snapshot.get, self._definers[language.suffixes, name][:30]))
+        sources = filter(None, map(self.snapshot.get, self._definers[language.suffixes][name][:30]))
         return [Definition(each, block) for each in sources for block in outline_of(each).definitions.get(name, [])]
 
     def mentioning(self, language: Language, name: str) -> list[str]:
         self.search(language, mentioned=[name])
-        return self._mentions[language.suffixes, name]
+        return self._mentions[language.suffixes][name]
 
     def references(self, source: Source, owner: str, name: str, *, tests: bool) -> list[Reference]:
-        """Statements, in tests or in other code, that use the `name` which `source` defines or used to define."""
+        """Blocks, of tests or of other code, that mention the `name` which `source` defines or used to define."""
         assert source.language
         paths = [path for path in self.mentioning(source.language, name) if is_test(path) == tests]
         hints = [set(self.mentioning(source.language, word)) for word in hints_for(source.path, owner)]
@@ -140,9 +128,9 @@ class Symbols:
         self.snapshot.load(paths[:_FILES_PER_NAME])
         users = filter(None, map(self.snapshot.get, paths[:_FILES_PER_NAME]))
         return [
-            Reference(user, block, index)
+            Reference(user, block, use.name)
             for user in users
-            for block, index, use in _uses_of(user, name)
+            for block, use in _uses_of(user, name)
             if self._means(user, block, use, source, owner)
         ]
 
@@ -159,20 +147,29 @@ def hints_for(path: str, owner: str) -> list[str]:
     return [word for word in (_module(path)[-1], owner.rpartition(".")[2]) if word.isidentifier()]
 
 
-def _uses_of(source: Source, name: str) -> Iterator[tuple[Block, int, Use]]:
+def _uses_of(source: Source, name: str) -> list[tuple[Block, Use]]:
+    """By the text, which is far quicker than by the tree, and so with comments and strings too."""
     outline, imports = outline_of(source), _imports(source)
-    spellings = {name, *(alias for alias, real in imports.aliases.items() if real == name)}
-    found = re.finditer(rf"(?:{'|'.join(map(re.escape, spellings))})\b", source.text)
-    lines = {source.position(each.start())[0] for each in found} - imports.lines
-    blocks = dict.fromkeys(block for line in sorted(lines) for block in outline.between(line, line))
-    for block in list(blocks)[:40]:
-        defined = name in block.names
-        for index, statement in enumerate(outline.shape(block).statements):
-            uses = [use for use in statement.uses if use.name in spellings]
-            if uses and defined:
-                defined = False  # its first mention is the definition itself
-            elif uses and statement.line not in imports.lines:
-                yield block, index, uses[0]
+    uses: dict[tuple[Block, Use], None] = {}
+    declared = set()
+    for spelling in {name, *(alias for alias, real in imports.aliases.items() if real == name)}:
+        for found in islice(re.finditer(rf"{re.escape(spelling)}\b", source.text), _MENTIONS_PER_FILE):
+            before, line = source.text[max(0, found.start() - 60) : found.start()], source.position(found.start())[0]
+            if before[-1:].isalnum() or before.endswith("_") or line in imports.lines:
+                continue
+            for block in outline.between(line, line):
+                if name in block.names and block not in declared:
+                    declared.add(block)  # the first mention there is the definition itself
+                else:
+                    uses[block, Use(spelling, _qualifier(before), called=False)] = None
+    return sorted(uses, key=lambda each: each[0].line)
+
+
+def _qualifier(before: str) -> str:
+    if not before.endswith((".", "->", "::")):
+        return ""
+    word = re.search(r"\w*$", before.rstrip(".->:?&").rstrip())
+    return word[0] if word and word[0] else "?"
 
 
 def _local_certainty(source: Source, block: Block, owner: str, use: Use) -> int:

@@ -23,7 +23,7 @@ from review_squad.lsp.project import TYPING_SECONDS, Project
 from review_squad.service.session import Progress, Session
 from review_squad.service.status import status_of
 
-_ANNOUNCE_SECONDS = 0.05
+_ANNOUNCE_SECONDS = 0.1
 
 
 class Editor:
@@ -89,7 +89,7 @@ class Editor:
             self.last_file = file
             if project := self.project_at(file):
                 self.owner[file] = project
-                project.refresh(project.path(file))
+                project.opened(project.path(file))
 
     def edited(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self._document(params.text_document.uri):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -41,6 +42,10 @@ class Shown:
     version: int | None = None
 
 
+def _partly_in(quote: str, lines: str) -> bool:
+    return "\n" in quote and any(part.strip() in lines for part in quote.split("\n"))
+
+
 class Project:
     def __init__(self, editor: "Editor", repository: Repository) -> None:
         self._editor, self._client = editor, editor.client
@@ -51,6 +56,7 @@ class Project:
         self.watch = Watch(self.session, self.saves)
         self.shown: dict[str, Shown] = {}
         self._stale: set[str] = set()
+        self._cold: set[str] = set()  # opened, but not yet parsed
         self._everything = True
         self._wake = asyncio.Event()
         self._updating = asyncio.Lock()
@@ -74,6 +80,10 @@ class Project:
             self._stale.add(path)
         asyncio.get_running_loop().call_later(after, self._wake.set)
 
+    def opened(self, path: str) -> None:
+        self._cold.add(path)
+        self.refresh(path)
+
     async def caught_up(self) -> None:
         """Returns once the editor has been sent all that is in the store now."""
         self._everything = True
@@ -82,13 +92,14 @@ class Project:
     def findings_on(self, document: Document, first: int, last: int) -> list[Finding]:
         """On these lines of the text as it is this moment, which may be ahead of the diagnostics."""
         shown = self.shown.get(self.path(document.file))
-        findings = [each for each in shown.findings if each.state != "open" or self._is_shown(each)] if shown else []
-        if shown and shown.version != document.version:
+        findings = shown.findings if shown else []
+        if shown and findings and shown.version != document.version:
             source = source_of(self.path(document.file), document.text.content)
             lines = source.lines(first, last)
-            near = (each for each in findings if any(part.strip() in lines for part in each.place.quote.split("\n")))
+            near = (each for each in findings if each.place.quote in lines or _partly_in(each.place.quote, lines))
             findings = [replace(each, place=place) for each in near if (place := follow(each.place, source))]
-        return [each for each in findings if each.place.line <= last and first <= each.place.end_line]
+        here = (each for each in findings if each.place.line <= last and first <= each.place.end_line)
+        return [each for each in here if each.state != "open" or self._is_shown(each)]
 
     def _is_shown(self, finding: Finding) -> bool:
         return finding.state == "open" and at_least(finding.severity, self.watch.settings.min_severity)
@@ -106,12 +117,14 @@ class Project:
     async def _keep_up(self) -> None:
         await self._editor.configured_once.wait()
         while True:
+            began = time.monotonic()
             try:
                 await self._update()
             except SquadError as error:
                 self.session.tell_once(str(error))
             except Exception:
                 logging.exception("The diagnostics could not be updated")  # the next change tries again
+            await asyncio.sleep(min(time.monotonic() - began, POLL_SECONDS))  # leaves at least half the time to typing
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wake.wait(), POLL_SECONDS)
             self._wake.clear()
@@ -124,6 +137,8 @@ class Project:
         moved = [path for path, shown in self.shown.items() if stamp(self.root / path) != shown.on_disk]
         everything = self.watch.poll() or self._everything
         paths, self._stale, self._everything = self._stale | set(moved), set(), False
+        while self._cold:
+            self.watch.warm_up(self._cold.pop())
         # The files that we were told of go first: a new finding must not wait for a thousand old ones.
         if paths:
             await self._redraw(paths, renames=any(not (self.root / path).exists() for path in moved))

@@ -20,7 +20,7 @@ COMMANDS = {
     "findings": "findings reconsider dismiss restore",
     "assist": "ask fix applyFix prove keepTest",
     "agents": "opinions handBack",
-    "swarm": "swarm",
+    "swarm": "swarm swarmLaunch swarmPause swarmResume swarmCancel swarmContinue swarmAllow swarmReject swarmRaiseCap",
 }
 _EDITOR_EVENTS = {
     types.INITIALIZED: "initialized",

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from review_squad import prompts
@@ -25,30 +26,46 @@ class Item:
     evidence: Evidence
     rules: tuple[Rule, ...]
 
+    @cached_property
+    def evidence_sizes(self) -> dict[tuple[str, int], int]:
+        """The characters of each line, by path and number."""
+        return {
+            (each.source.path, at): len(each.source.line(at)) + 4
+            for each in self.evidence.excerpts
+            for at in each.lines
+        }
+
     def shows(self, place: Place) -> bool:
         in_rows = place.path == self.unit.path and any(row.line == place.line for row in self.unit.rows)
         return self.unit.holds(place) or in_rows or self.evidence.shows(place)
 
 
-def pack(items: Sequence[Item], tokens: int = BATCH_TOKENS) -> Iterator[list[Item]]:
+def pack(items: Sequence[Item], tokens: int = BATCH_TOKENS) -> list[list[Item]]:
+    """As few batches as `tokens` allows, evenly filled: the largest decides when the review ends."""
+    most = tokens * CHARS_PER_TOKEN
+    batches = list(_filled(items, most))
+    tighter = (list(_filled(items, most * step // 20)) for step in range(10, 20) if 1 < len(batches) < 10)
+    return next((each for each in tighter if len(each) == len(batches)), batches)
+
+
+def _filled(items: Sequence[Item], most: int) -> Iterator[list[Item]]:
     """In order, so that neighbours share their evidence."""
     batch: list[Item] = []
     seen: set[tuple[str, int]] = set()
     size = 0
     for item in items:
-        if batch and size + _added_size(item, seen) > tokens * CHARS_PER_TOKEN:
+        if batch and size + _added_size(item, seen) > most:
             yield batch
             batch, seen, size = [], set(), 0
         batch.append(item)
         size += _added_size(item, seen)
-        seen |= {(each.source.path, line) for each in item.evidence.excerpts for line in each.lines}
+        seen.update(item.evidence_sizes)
     if batch:
         yield batch
 
 
 def _added_size(item: Item, seen: set[tuple[str, int]]) -> int:
-    lines = ((each.source, line) for each in item.evidence.excerpts for line in each.lines)
-    evidence = sum(len(source.line(line)) + 4 for source, line in lines if (source.path, line) not in seen)
+    evidence = sum(size for line, size in item.evidence_sizes.items() if line not in seen)
     return evidence + sum(len(row.text) + 2 for row in item.unit.rows) + 60
 
 

@@ -8,10 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from review_squad.code.languages import CONSTRUCTORS, Language, is_test
-from review_squad.code.outline import Block, outline_of
+from review_squad.code.outline import Block, outline_of, shape_of
 from review_squad.code.shape import Statement, Use
 from review_squad.code.source import Source
 from review_squad.code.symbols import ANYWHERE, Definition, Reference, Symbols, hints_for
@@ -38,6 +38,9 @@ _CITED = re.compile(r"`([^`\n]{1,80})`|\b(\w+)\(|\b(\w+_\w+|[A-Za-z][a-z0-9]+[A-
 class Excerpt:
     source: Source
     statements: tuple[Statement, ...]
+
+    def __bool__(self) -> bool:
+        return bool(self.statements)
 
     @property
     def size(self) -> int:
@@ -122,7 +125,7 @@ def bases(symbols: Symbols, places: Sequence[tuple[Place, tuple[str, ...]]]) -> 
     for unit, (_, names) in zip(units, places, strict=True):
         evidence = _evidence(symbols, unit)
         whole = [*_definitions(symbols, unit, chain(*_uses(unit))), *cited_definitions(symbols, unit, names)]
-        keys = sorted({outline_of(each.source).shape(each.block).key for each in whole})
+        keys = sorted({shape_of(each.source, each.block).key for each in whole})
         paths = {each.source.path for each in whole} | {each.source.path for each in evidence.excerpts}
         name = unit.symbol.rpartition(".")[2]
         found.append(Basis(digest(unit.key, evidence.key, *keys), name, tuple(sorted(paths - {unit.path}))))
@@ -136,7 +139,7 @@ def definition_excerpt(definition: Definition, budget: int = DEFINITION_BUDGET) 
     if block.role == "header":
         members = outline.members.get(block.symbol, [])[:40]
         blocks += [each for each in members if each.role == "statement" or CONSTRUCTORS & set(each.names)]
-    statements = [statement for each in blocks for statement in outline.shape(each).statements]
+    statements = [statement for each in blocks for statement in shape_of(definition.source, each).statements]
     head = _head(statements, block)
     # Comments above a definition come after its first statements, so that a long one leaves room for the code.
     ranked = [*statements[head : head + 4], *reversed(statements[:head]), *statements[head + 4 :]]
@@ -145,9 +148,15 @@ def definition_excerpt(definition: Definition, budget: int = DEFINITION_BUDGET) 
 
 def reference_excerpt(reference: Reference, budget: int = CALLER_BUDGET) -> Excerpt:
     """The use, the head of its function, what is done with the result, and what led up to it."""
-    statements = outline_of(reference.source).shape(reference.block).statements
-    at = reference.statement
-    order = dict.fromkeys((at, _head(statements, reference.block), at + 1, at - 1, at + 2, at + 3, at - 2))
+    statements = shape_of(reference.source, reference.block).statements
+    head = _head(statements, reference.block)
+    own = head if reference.name in reference.block.names else None
+    using = (
+        at for at, each in enumerate(statements) if at != own and any(use.name == reference.name for use in each.uses)
+    )
+    if (at := next(using, None)) is None:  # only a comment or a string mentions it
+        return Excerpt(reference.source, ())
+    order = dict.fromkeys((at, head, at + 1, at - 1, at + 2, at + 3, at - 2))
     return Excerpt(reference.source, _within([statements[i] for i in order if 0 <= i < len(statements)], budget))
 
 
@@ -187,8 +196,8 @@ def _evidence(symbols: Symbols, unit: Unit) -> Evidence:
                 yield definition_excerpt(each, TYPE_BUDGET if named_only else DEFINITION_BUDGET)
 
     changed, unchanged = _uses(unit)
-    related = [reference_excerpt(each) for each in callers[:MAX_CALLERS]]
-    related[2:2] = [reference_excerpt(each, TEST_BUDGET) for each in tests[:1]]
+    related = list(islice(filter(None, map(reference_excerpt, callers[:20])), MAX_CALLERS))
+    related[2:2] = islice(filter(None, (reference_excerpt(each, TEST_BUDGET) for each in tests[:5])), 1)
     ranked = chain(
         _enclosing(unit),
         filter(None, chain(*zip_longest(excerpts(changed), related))),
@@ -197,7 +206,7 @@ def _evidence(symbols: Symbols, unit: Unit) -> Evidence:
     )
     room = UNIT_BUDGET
     for excerpt in ranked:
-        if excerpt.statements and excerpt.size <= room and excerpt not in evidence.excerpts:
+        if excerpt and excerpt.size <= room and excerpt not in evidence.excerpts:
             evidence.excerpts.append(excerpt)
             room -= excerpt.size
         if room < 40:
@@ -242,14 +251,16 @@ def _uses(unit: Unit) -> tuple[list[Use], list[Use]]:
 
 def _definitions(symbols: Symbols, unit: Unit, uses: Iterable[Use]) -> Iterator[Definition]:
     for use in uses:
-        yield from (each for each in symbols.definitions(unit.source, unit.owner, use) if each.block not in unit.blocks)
+        yield from (
+            each for each in symbols.definitions(unit.source, unit.owner, use) if not unit.has(each.source, each.block)
+        )
 
 
 def _distinct(references: list[Reference], unit: Unit) -> list[Reference]:
     """One for each function, and one from each file before a second from any."""
     by_file: dict[str, dict[Block, Reference]] = defaultdict(dict)
     for each in references:
-        if each.block not in unit.blocks:
+        if not unit.has(each.source, each.block):
             by_file[each.source.path].setdefault(each.block, each)
     return list(filter(None, chain(*zip_longest(*(file.values() for file in by_file.values())))))
 
@@ -257,9 +268,9 @@ def _distinct(references: list[Reference], unit: Unit) -> list[Reference]:
 def _header(unit: Unit) -> tuple[Statement, ...]:
     outline = outline_of(unit.source)
     header = outline.headers.get(unit.owner)
-    if not header or header in unit.blocks:
+    if not header or unit.has(unit.source, header):
         return ()
-    statements = outline.shape(header).statements
+    statements = shape_of(unit.source, header).statements
     return statements[_head(statements, header) :][:1]
 
 

@@ -3,9 +3,10 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+from review_squad.code.change import Change, read_change
 from review_squad.code.snapshot import Snapshot
 from review_squad.code.symbols import Symbols
 from review_squad.domain.errors import IncompleteError
@@ -56,20 +57,33 @@ class Pipeline:
         keys = [] if request.checks_only else keys
         self.members = [each for key in keys if (each := member(settings, key))]
         self.review = Review(str(request.scope), usage=models.usage, checks_only=not self.members)
-        self.review.reviewers = [ReviewerOutcome(each.key, "cancelled", error="Stopped.") for each in self.members]
+        running = [each.key for each in self.members] or [CHECKS]
+        self.review.reviewers = [ReviewerOutcome(key, "cancelled", error="Stopped.") for key in running]
         if routeless := [key for key in keys if self.members and not member(settings, key)]:
             self.review.notice(f"No route is set for {', '.join(routeless)}, so they did not run. Set `model`.")
         self._working, self._store, self._settings = working, store, settings
         self._models, self._request, self._listener = models, request, listener
+        self._change: Change | None = None
+        self._plan = Plan(working, [], [], [], [])
         self._jobs: list[Job] = []
         self._items: list[Item] = []
         self._asked: list[Job] = []
-        self._gone: set[Unit] = set()
+        self._latest: dict[str, Collection[str]] = {}  # by path, the keys of a later save's units
         self.refused: str | None = None
         self._checked: set[str] | None = None
         self._squad: Squad | None = None
         self._earlier: list[Finding] = []
         self._in_scope: set[str] | None = None  # what the change itself raised, once other code is being read again
+
+    async def fingerprint(self) -> str | None:
+        """Equal for two reviews of a whole scope if nothing that shapes them differs."""
+        if self._request.scope.paths:
+            return None
+        self._change = await asyncio.to_thread(read_change, self._working, self._request.scope)
+        identities = (each.identity for each in self.members)
+        return digest(
+            self._change.fingerprint, repr(replace(self._request, fresh=False)), repr(self._settings), *identities
+        )
 
     async def run(self) -> Review:
         squad = await self._prepare()
@@ -94,9 +108,13 @@ class Pipeline:
 
     def keep_only(self, paths: Collection[str], unit_keys: Collection[str]) -> None:
         """A later save of `paths` has these units; the text of their other units is gone."""
+        self._latest |= dict.fromkeys(paths, unit_keys)
+        self._abandon_what_is_gone()
+
+    def _abandon_what_is_gone(self) -> None:
+        gone = [item for item in self._items if item.unit.key not in self._latest.get(item.unit.path, [item.unit.key])]
         if self._squad:
-            self._gone |= {unit for unit in self.units if unit.path in paths and unit.key not in unit_keys}
-            self._squad.abandon([item for item in self._items if item.unit in self._gone])
+            self._squad.abandon(gone)
 
     @property
     def units(self) -> list[Unit]:
@@ -109,7 +127,7 @@ class Pipeline:
 
     async def _prepare(self) -> Squad:
         request, settings = self._request, self._settings
-        self._plan: Plan = await asyncio.to_thread(plan_review, self._working, request)
+        self._plan = await asyncio.to_thread(plan_review, self._working, request, self._change)
         self.symbols = Symbols(self._plan.snapshot)
         paths = [source.path for source in self._plan.sources]
         await asyncio.to_thread(follow_renames, self._store, self._plan.snapshot, paths)
@@ -126,18 +144,15 @@ class Pipeline:
         return self._squad
 
     async def _check(self) -> None:
+        review, lint = self.review, not self.members and not self._request.checks_only
         if not self._settings.checks:
             if not self.members:
-                self.review.reviewers.append(
-                    ReviewerOutcome(CHECKS, "cancelled", error="`checks` is off, and no model ran.")
-                )
+                review.reviewers[0].error = "`checks` is off, and no model ran."
             return
         try:
-            claims = await asyncio.to_thread(
-                run_checks, self._plan.sources, lint=not self.members and not self._request.checks_only
-            )
+            claims = await asyncio.to_thread(run_checks, self._plan.sources, lint=lint)
         except IncompleteError as error:
-            self.review.reviewers.append(ReviewerOutcome(CHECKS, "failed", error=str(error)))
+            review.reviewers = [ReviewerOutcome(CHECKS, "failed", error=str(error))]  # only ruff can fail
             return
         units = [*self._plan.units, *self._plan.held_back]
         changed = {(unit.path, row.line) for unit in units for row in unit.rows if row.sign == "+"}
@@ -151,7 +166,7 @@ class Pipeline:
             elif match := best_match(claim, self.board.known(claim.place.path)):
                 self._checked.add(match.id)
         if not self.members:
-            self.review.reviewers.append(ReviewerOutcome(CHECKS, "done"))
+            review.reviewers = [ReviewerOutcome(CHECKS, "done")]
 
     async def _gather(self) -> None:
         evidence = self._request.evidence and bool(self.members)
@@ -161,7 +176,7 @@ class Pipeline:
 
     async def _read_change(self, squad: Squad) -> None:
         await self._gather()
-        squad.abandon([item for item in self._items if item.unit in self._gone])
+        self._abandon_what_is_gone()
         if not self.members:
             return
         plain = not self._request.focus

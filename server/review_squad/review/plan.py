@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from review_squad.code.change import FileChange, read_change
+from review_squad.code.change import Change, FileChange, read_change
 from review_squad.code.outline import syntax_errors
 from review_squad.code.snapshot import Snapshot
 from review_squad.code.source import Source
 from review_squad.code.symbols import Symbols
+from review_squad.code.words import Vocabulary
 from review_squad.domain.result import Skipped
 from review_squad.review.batches import Item
 from review_squad.review.evidence import Evidence, gather
@@ -15,6 +16,7 @@ from review_squad.review.request import Request
 from review_squad.review.rules import rules_for
 from review_squad.review.units import Unit, units_of
 
+WARM_FILES = 60
 SYNTAX_ERROR = "has a new syntax error, and waits for the next save"
 
 
@@ -27,8 +29,8 @@ class Plan:
     skipped: list[Skipped]
 
 
-def plan_review(working: Snapshot, request: Request) -> Plan:
-    change = read_change(working, request.scope)
+def plan_review(working: Snapshot, request: Request, change: Change | None = None) -> Plan:
+    change = change or read_change(working, request.scope)
     plan = Plan(change.snapshot, [file.new for file in change.files], [], [], change.skipped)
     for file in change.files:
         units = units_of(file)
@@ -49,3 +51,11 @@ def items_for(symbols: Symbols, units: Sequence[Unit], *, evidence: bool = True)
     found = gather(symbols, units) if evidence else {}
     rules = rules_for(symbols.snapshot, {unit.path for unit in units}) if evidence else {}
     return [Item(unit, found.get(unit) or Evidence(), rules.get(unit.path, ())) for unit in units]
+
+
+def warm_up(working: Snapshot, request: Request) -> None:
+    """Parses what a review would, so that the real one finds it parsed. A very large change is left alone."""
+    change = read_change(working, request.scope, most_files=WARM_FILES)
+    items_for(Symbols(change.snapshot), plan_review(working, request, change).units)
+    for language in {source.language for source in map(working.get, request.scope.paths) if source and source.language}:
+        Vocabulary(working, language)

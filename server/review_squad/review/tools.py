@@ -114,7 +114,7 @@ def _find_symbol(symbols: Symbols, asked: FindSymbol) -> Iterable[str]:
         for tests in (False, True):
             references = symbols.references(each.source, each.block.owner, name, tests=tests)
             excerpts += [reference_excerpt(reference, 120) for reference in references[:8]]
-    for excerpt in dict.fromkeys(excerpts):
+    for excerpt in dict.fromkeys(filter(None, excerpts)):
         yield excerpt.source.path
         yield from (f"{number}: {excerpt.source.line(number)}" for number in sorted(excerpt.lines))
     if not excerpts:  # a language without a parser

@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from review_squad.code.change import FileChange
-from review_squad.code.outline import Block, outline_of
+from review_squad.code.outline import Block, outline_of, shape_of
 from review_squad.code.shape import Statement
 from review_squad.code.source import Source
 from review_squad.domain.finding import Place
@@ -53,6 +53,9 @@ class Unit:
     @property
     def statements(self) -> list[Statement]:
         return _statements(self.source, self.blocks)
+
+    def has(self, source: Source, block: Block) -> bool:
+        return source.path == self.path and bool(self.blocks) and self.line <= block.line <= self.end_line
 
     def holds(self, place: Place) -> bool:
         return place.path == self.path and place.line <= self.end_line and self.line <= place.end_line
@@ -101,7 +104,7 @@ def _is_function(block: Block | None) -> bool:
 
 
 def _statements(source: Source, blocks: Sequence[Block]) -> list[Statement]:
-    return [statement for block in blocks for statement in outline_of(source).shape(block).statements]
+    return [statement for block in blocks for statement in shape_of(source, block).statements]
 
 
 def _defined(blocks: Sequence[Block]) -> list[tuple[str, str]]:
@@ -111,18 +114,17 @@ def _defined(blocks: Sequence[Block]) -> list[tuple[str, str]]:
 
 
 def _changed_blocks(file: FileChange) -> Iterator[Pair]:
-    """Functions are told apart by their text here, which is quick; `_paired_functions` then looks past layout."""
-    old, new = outline_of(file.old).blocks, outline_of(file.new).blocks
+    """Most blocks are told apart by their text, which is quick; `_paired_functions` then looks past layout."""
+    texts = [_texts(source) for source in (file.old, file.new)]
+    common = set(texts[0].values()) & set(texts[1].values())
     numbers: dict[tuple[str, str], int] = {}
 
-    def number(source: Source, block: Block) -> int:
-        whole = block.role == "function"
-        text = source.lines(block.line, block.end_line) if whole else outline_of(source).shape(block).key
-        return numbers.setdefault((block.owner, text), len(numbers))
+    def number(source: Source, block: Block, text: str) -> int:
+        key = text if text in common or block.role == "function" else shape_of(source, block).key
+        return numbers.setdefault((block.owner, key), len(numbers))
 
-    # A block with no shape is only a bracket, which formatters move about.
-    before = [(key, block) for block in old if (key := number(file.old, block)) != numbers.get((block.owner, ""))]
-    after = [(key, block) for block in new if (key := number(file.new, block)) != numbers.get((block.owner, ""))]
+    before = [(number(file.old, block, text), block) for block, text in texts[0].items()]
+    after = [(number(file.new, block, text), block) for block, text in texts[1].items()]
     steps = Levenshtein.opcodes([key for key, _ in before], [key for key, _ in after], score_hint=64)
     for step in steps:
         if step.tag == "equal":
@@ -137,6 +139,19 @@ def _changed_blocks(file: FileChange) -> Iterator[Pair]:
                 yield gone, come, here
 
 
+def _texts(source: Source) -> dict[Block, str]:
+    return {
+        block: source.lines(block.line, block.end_line)
+        for block in outline_of(source).blocks
+        if _is_code(source, block)
+    }
+
+
+def _is_code(source: Source, block: Block) -> bool:
+    """A line with only a brace is not: formatters move those about, and the blocks' depth says what they enclose."""
+    return not source.language or block.end_line > block.line or source.line(block.line).strip() not in ("{", "}", "};")
+
+
 def _paired_functions(file: FileChange, pairs: list[Pair]) -> Iterator[Pair]:
     """By name, wherever in the file it stands; what is left over at one place may be a rename."""
     olds, news = defaultdict(list), defaultdict(list)
@@ -147,9 +162,9 @@ def _paired_functions(file: FileChange, pairs: list[Pair]) -> Iterator[Pair]:
             news[come.symbol].append(come)
     paired: set[Block] = set()
     for symbol, candidates in olds.items():
-        unchanged = {outline_of(file.old).shape(block).key: block for block in candidates if symbol in news}
+        unchanged = {shape_of(file.old, block).key: block for block in candidates if symbol in news}
         for block in news.get(symbol, []):
-            if twin := unchanged.pop(outline_of(file.new).shape(block).key, None):
+            if twin := unchanged.pop(shape_of(file.new, block).key, None):
                 paired |= {twin, block}
         left = ([block for block in side if block not in paired] for side in (candidates, news.get(symbol, [])))
         for gone, come in zip(*left, strict=False):
@@ -176,7 +191,7 @@ def _runs(file: FileChange, pairs: list[Pair]) -> Iterator[list[Pair]]:
             run, size, old_end = [], 0, None
         run.append((gone, come, here))
         old_end, new_end = gone.end_line if gone else old_end, come.end_line if come else here - 1
-        shapes = [outline_of(source).shape(block) for source, block in ((file.old, gone), (file.new, come)) if block]
+        shapes = [shape_of(source, block) for source, block in ((file.old, gone), (file.new, come)) if block]
         size += sum(shape.size for shape in shapes)
         if size > MAX_RUN or (size > MIN_RUN and shapes[-1].key[:1] in "01"):
             yield run
@@ -188,7 +203,7 @@ def _runs(file: FileChange, pairs: list[Pair]) -> Iterator[list[Pair]]:
 def _code_between(source: Source, end: int | None, start: int) -> bool:
     outline = outline_of(source)
     between = outline.between(end + 1, start - 1) if end is not None and end + 1 < start else []
-    return any(block.role == "function" or outline.shape(block).key for block in between)
+    return any(_is_code(source, block) for block in between)
 
 
 def _unit(file: FileChange, group: list[Pair]) -> Unit | None:
@@ -231,7 +246,7 @@ def _unit(file: FileChange, group: list[Pair]) -> Unit | None:
 
 
 def _broken(source: Source, blocks: list[Block]) -> bool:
-    return any(outline_of(source).shape(block).broken for block in blocks)
+    return any(shape_of(source, block).broken for block in blocks)
 
 
 def _context(source: Source, first: int, last: int) -> list[Row]:

@@ -21,6 +21,7 @@ _OPINION_POLL_SECONDS = 0.1
 class LastReview:
     request: Request
     review: Review
+    fingerprint: str | None = None  # if it was complete, and so holds until something changes
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class ReviewJob:
         if not self.pipeline.members and not request.checks_only:
             self._notice(NO_MODEL)
         self._pending: list[Finding] = []
+        self._fingerprint: str | None = None
 
     async def run(self) -> Review:
         await self.squad()
@@ -55,10 +57,14 @@ class ReviewJob:
         """Ends when the reviewers have. Unless it is stopped, `opinions` must follow."""
         fail_orphans(self.workspace.store)
         try:
+            fingerprint = await self.pipeline.fingerprint()
+            if self._repeats_last(fingerprint):
+                return self.review
             await self.pipeline.run()
         except asyncio.CancelledError:
             self._record()
             raise
+        self._fingerprint = None if self.review.incomplete else fingerprint
         # A save that sent nothing has not passed the checks on consent and price.
         if self.pipeline.members and (self.pipeline.asked or not self.request.automatic):
             self._pending = self._critic().take(self.review.findings)
@@ -81,6 +87,18 @@ class ReviewJob:
         tasks, usd = await self.pipeline.preview()
         return Preview([(task.route, self.models.preview(task)) for task in tasks], usd, self.review)
 
+    def _repeats_last(self, fingerprint: str | None) -> bool:
+        """Memory would give the same answer, but only after the evidence had been gathered again."""
+        last = last_review(self.workspace) if fingerprint and not self.request.fresh else None
+        if not last or last.fingerprint != fingerprint:
+            return False
+        findings = refreshed(self.workspace.store, last.review.findings)
+        if len(findings) < len(last.review.findings):
+            return False
+        self.review = replace(last.review, findings=findings, usage=Usage(), notices=list(last.review.notices))
+        self._refreshed_and_pending()
+        return True
+
     def _critic(self) -> Critic:
         symbols = self.pipeline.symbols
         return Critic(
@@ -102,9 +120,12 @@ class ReviewJob:
 
     def _record(self) -> None:
         self._refreshed_and_pending()
+        unchecked = any(each.opinion and each.opinion.state == "failed" for each in self.review.findings)
         # After a save the report shows all that stands, so there is no need to keep this file's findings.
         kept = replace(self.review, findings=[]) if self.request.automatic else self.review
-        self.workspace.store.table("review", LastReview).put("last", LastReview(self.request, kept))
+        self.workspace.store.table("review", LastReview).put(
+            "last", LastReview(self.request, kept, None if unchecked else self._fingerprint)
+        )
 
     def _notice(self, text: str) -> None:
         self.review.notice(text)

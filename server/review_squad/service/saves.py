@@ -13,6 +13,7 @@ from review_squad.domain.scope import Scope
 from review_squad.domain.text import dollars
 from review_squad.review.request import Request
 from review_squad.service import consent
+from review_squad.service.engine import run_on
 from review_squad.service.reviews import ReviewJob
 from review_squad.service.session import Progress, Session
 
@@ -34,6 +35,12 @@ class _File:
     symbols: set[str] = field(default_factory=set)  # those that its last review had to ask about
     reviewed_at: float = 0
     streak: int = 0
+
+
+def _supersede(earlier: list[ReviewJob], job: ReviewJob, unit_keys: Collection[str]) -> None:
+    for each in earlier:
+        each.pipeline.keep_only(job.request.scope.paths, unit_keys)
+    earlier.clear()  # or each review would keep all before it alive
 
 
 class Saves:
@@ -118,8 +125,9 @@ class Saves:
             self._session.paused = self._outage
         if merging and job.settings.model:
             self._session.paused = "A merge or rebase is under way, so saves run only the built-in checks."
-        job.listener.refusal = partial(self._refusal, job, probing)
-        job.listener.on_planned = partial(self._supersede, job)
+        here = asyncio.get_running_loop()
+        job.listener.refusal = lambda routes, estimate: run_on(here, self._refusal(job, probing, estimate))
+        job.listener.on_planned = partial(_supersede, self._running.copy(), job)
         self._session.start("Reviewing", partial(self._review, job, probing), quiet=True)
 
     async def _review(self, job: ReviewJob, probing: bool, progress: Progress) -> Review:
@@ -129,13 +137,7 @@ class Saves:
         finally:
             self._running.remove(job)
 
-    def _supersede(self, job: ReviewJob, unit_keys: Collection[str]) -> None:
-        for earlier in self._running[: self._running.index(job)]:
-            earlier.pipeline.keep_only(job.request.scope.paths, unit_keys)
-
-    async def _refusal(
-        self, job: ReviewJob, probing: bool, routes: Collection[str], estimate: Callable[[], float | None]
-    ) -> str | None:
+    async def _refusal(self, job: ReviewJob, probing: bool, estimate: Callable[[], float | None]) -> str | None:
         if reason := self._without_consent(job) or (None if probing else self._outage):
             self._owed.update(job.request.scope.paths)
             self._session.paused = reason

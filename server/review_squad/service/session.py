@@ -13,6 +13,7 @@ from review_squad.domain.finding import Finding
 from review_squad.domain.result import Review
 from review_squad.review.pipeline import Listener
 from review_squad.review.request import Request
+from review_squad.service.engine import engine, on_this_loop, run_on
 from review_squad.service.reviews import ReviewJob
 from review_squad.service.workspace import Workspace
 
@@ -90,7 +91,7 @@ class Session:
         self.host.changed(self, finding.place.path)
 
     def review_job(self, request: Request) -> ReviewJob:
-        return ReviewJob(self.workspace, request, Listener(on_finding=self.on_finding))
+        return ReviewJob(self.workspace, request, Listener(on_finding=on_this_loop(self.on_finding)))
 
     async def run_review(self, job: ReviewJob, progress: Progress, after_squad: Callable[[Review], None]) -> Review:
         def on_progress(by_reviewer: dict[str, tuple[int, int]]) -> None:
@@ -98,10 +99,10 @@ class Session:
             if busy := [key for key, (finished, units) in by_reviewer.items() if finished < units]:
                 progress(", ".join(busy), 100 * done // total)
 
-        job.listener.on_progress = on_progress
+        job.listener.on_progress = on_this_loop(on_progress)
         paths = job.request.scope.paths
         try:
-            review = await job.squad()
+            review = await run_on(engine(), job.squad())
         except BaseException as error:
             stopped = isinstance(error, asyncio.CancelledError)
             self.unread |= dict.fromkeys(paths or [""], "The review was stopped." if stopped else str(error))
@@ -111,7 +112,7 @@ class Session:
             self.host.changed(self, path)
         after_squad(review)
         progress("second opinion", None)
-        review = await job.opinions()
+        review = await run_on(engine(), job.opinions())
         for notice in review.notices:
             self.tell_once(notice, warning=not review.checks_only)
         return review

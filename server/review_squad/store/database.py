@@ -23,38 +23,42 @@ class Database:
 
     def __init__(self, path: Path, migrations: Sequence[str]) -> None:
         self.path = path
-        self._lock = threading.RLock()
-        with self._explained():
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
-        self.run("PRAGMA synchronous = NORMAL")
+        self._threads = threading.local()
         if self._format() != len(migrations):
             self._migrate(migrations)
 
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        """One for each thread, so that a reader never waits for a writer."""
+        if not hasattr(self._threads, "connection"):
+            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._threads.connection = sqlite3.connect(self.path, LOCK_WAIT_SECONDS, isolation_level=None)
+            self._threads.connection.execute("PRAGMA synchronous = NORMAL")
+        connection: sqlite3.Connection = self._threads.connection
+        return connection
+
     def run(self, statement: str, *values: object) -> list[Any]:
-        with self._lock, self._explained():
+        with self._explained():
             return self._connection.execute(statement, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Holds the write lock from the start, so what is read inside cannot change. Never await inside one."""
-        with self._lock:
-            if self._connection.in_transaction:
-                yield
-                return
-            self.run("BEGIN IMMEDIATE")
-            try:
-                yield
-                self.run("COMMIT")
-            finally:
-                self._connection.rollback()
+        with self._explained():
+            nested = self._connection.in_transaction
+        if nested:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            self._connection.rollback()
 
     def version(self) -> tuple[int, int]:
-        """Changes whenever any process writes."""
+        """For one thread, this changes whenever anyone writes."""
         return self.run("PRAGMA data_version")[0][0], self._connection.total_changes
-
-    def close(self) -> None:
-        self._connection.close()
 
     def _format(self) -> int:
         return int(self.run("PRAGMA user_version")[0][0])
