@@ -50,7 +50,7 @@ def _bars(name: str) -> dict[str, tuple[float, float, float]]:
     server, peers = figures("server", name)[USUAL], figures("peers", name)
     bars = {OURS: (server["first"], server["cost"], figures("cost", name)["edit"]["cost"])}
     for tool in (FASTEST, BARE_CALL):
-        bars[tool] = peers[tool]["first"], peers[tool]["cold"]["cost"], peers[tool]["edit"]["cost"]
+        bars[tool] = peers[tool]["cold"]["first"], peers[tool]["cold"]["cost"], peers[tool]["edit"]["cost"]
     return bars
 
 

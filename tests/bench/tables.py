@@ -75,8 +75,8 @@ def times(names: list[str]) -> str:
         return [name, "**MCP** `code_review`", "", "", seconds(it["done"]), tokens(it["cost"])]
 
     def peer(name: str, tool: str) -> Row:
-        it = figures("peers", name)[tool]
-        return [name, tool, seconds(it["first"]), "", seconds(it["done"]), tokens(it["cold"]["cost"])]
+        it = figures("peers", name)[tool]["cold"]
+        return [name, tool, seconds(it["first"]), "", seconds(it["done"]), tokens(it["cost"])]
 
     writers = []
     for name in compared(names):

@@ -60,7 +60,7 @@ def _cli(name: str) -> dict:
 
 
 def _sooner(name: str, ours: float, target: float) -> str:
-    ratio = min(figures("peers", name)[tool]["first"] for tool in PEERS) / ours
+    ratio = min(figures("peers", name)[tool]["cold"]["first"] for tool in PEERS) / ours
     return _verdict(f"{ratio:.2f}x", ratio >= target)
 
 
