@@ -1,0 +1,81 @@
+"""A throwaway copy of a worktree for one command, and what the command changed in it."""
+
+import os
+import shutil
+import stat
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from review_squad.code.depot import Writes
+from review_squad.code.privacy import Gate, installed_folder
+from review_squad.code.snapshot import MAX_FILE_BYTES
+from review_squad.code.source import Source
+
+
+class Scratch:
+    """It lacks private files. With `masking` it lacks secrets too, as a command can print them in any form."""
+
+    def __init__(self, folder: Path, gate: Gate, writable: Collection[str], *, masking: bool) -> None:
+        self.folder, self._gate, self._masking = folder.resolve(), gate, masking
+        self._writable = tuple("" if path == "." else f"{path}/" for path in writable)
+        self._before: dict[str, tuple[int, ...]] = {}
+
+    def fill(self, worktree: Path, paths: Collection[str], writes: Writes) -> None:
+        for path in sorted(paths):
+            if path not in writes and not self._gate.refusal(path):
+                self._bring(worktree / path, path)
+        for path, text in writes.items():
+            if text is not None:
+                self._place(path).write_bytes((Source(path, text).text if self._masking else text).encode())
+                if text.startswith("#!"):
+                    self._place(path).chmod(0o755)
+        self._before = dict(self._stamps())
+
+    def changes(self) -> dict[str, bytes | None]:
+        """Of regular files only: a command may have left a link to anywhere."""
+        after = dict(self._stamps())
+        found: dict[str, bytes | None] = dict.fromkeys(sorted(self._before.keys() - after.keys()))
+        for path, stamp in sorted(after.items()):
+            if stamp != self._before.get(path):
+                with (self.folder / path).open("rb") as file:
+                    found[path] = file.read(MAX_FILE_BYTES + 1)
+        return found
+
+    def _bring(self, original: Path, path: str) -> None:
+        target = self._place(path)
+        if original.is_symlink():
+            target.symlink_to(original.readlink())
+        elif not original.is_file():
+            return  # a submodule
+        elif self._masking and (hidden := _masked(original, original.stat().st_mtime_ns)):
+            target.write_bytes(hidden)
+            shutil.copymode(original, target)
+        elif f"{path}/".startswith(self._writable):
+            shutil.copy2(original, target)
+        else:
+            target.hardlink_to(original)  # safe, as the sandbox cannot write here
+
+    def _place(self, path: str) -> Path:
+        target = self.folder / path
+        if not target.parent.resolve().is_relative_to(self.folder):
+            raise OSError(f"{path} leads out of the working copy")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
+
+    def _stamps(self) -> Iterator[tuple[str, tuple[int, ...]]]:
+        for folder, _, names in os.walk(self.folder):
+            for file in (Path(folder, name) for name in names):
+                path = file.relative_to(self.folder).as_posix()
+                if f"{path}/".startswith(self._writable) and not installed_folder(path):
+                    found = file.lstat()
+                    if stat.S_ISREG(found.st_mode):
+                        yield path, (found.st_mtime_ns, found.st_size, found.st_ino)
+
+
+@lru_cache(maxsize=100_000)
+def _masked(file: Path, _changed_at: int) -> bytes | None:
+    """None for a file without secrets."""
+    content = file.read_bytes() if file.stat().st_size <= MAX_FILE_BYTES else b"\0"
+    source = None if b"\0" in content else Source(file.name, content.decode(errors="replace"))
+    return source.text.encode() if source and source.secrets else None

@@ -1,0 +1,34 @@
+"""Where each squad works in a phase, and whether the mission may go past the phase's end."""
+
+from collections import Counter
+
+from review_squad.domain.text import count
+from review_squad.swarm.estimate import routes
+from review_squad.swarm.machines import living
+from review_squad.swarm.mission import OUTSIDE_TROUBLE, PHASES, MissionError, Phase, Squad
+from review_squad.swarm.run import Run
+
+
+def place(run: Run, squads: list[Squad]) -> dict[int, str]:
+    """Round the living machines that know the mission's providers. While those stay, each squad stays too."""
+    needed = {route.partition("/")[0] for route in routes(run.settings)}
+    able = [*(name for name, providers in living(run.book.database).items() if needed <= set(providers)), run.machine]
+    return {squad.number: able[at % len(able)] for at, squad in enumerate(squads)}
+
+
+def close(run: Run, phase: Phase) -> None:
+    """Going on past an outage, or with nothing done, would spend money on a result that nobody wants."""
+    agents = [each for each in run.book.agents() if each.phase == phase]
+    outage = [each for each in agents if each.trouble in OUTSIDE_TROUBLE]
+    essential = phase not in ("synthesis", "integration")
+    if len(outage) * 2 > len(agents) or (essential and not any(each.state == "done" for each in agents)):
+        causes = Counter(each.error for each in outage or agents).most_common(1)
+        if not causes:
+            raise MissionError("The leads planned no task. Launch a mission with a more exact brief.")
+        failed = count(len(outage or agents), "agent")
+        raise MissionError(f"In {phase}, {failed} of {len(agents)} did not finish. {causes[0][0]}")
+    if phase == "partition" and not run.book.squads():
+        raise MissionError("The planner found nothing to do. Launch a mission with a more exact brief.")
+    with run.book.changing() as mission:
+        if mission.phase == phase != PHASES[-1]:
+            mission.phase = PHASES[PHASES.index(phase) + 1]

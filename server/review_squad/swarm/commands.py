@@ -1,0 +1,105 @@
+"""Runs an agent's command, or the tests, in the sandbox, on a copy that is thrown away."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from review_squad.code import sandbox
+from review_squad.code.copying import secrets_in
+from review_squad.code.depot import Writes, ignored_in
+from review_squad.code.scratch import Scratch
+from review_squad.code.secrets import MASK
+from review_squad.domain.errors import SquadError
+from review_squad.domain.text import digest
+from review_squad.prompts import render
+from review_squad.swarm.desk import Desk, refusal
+from review_squad.swarm.regions import EVERYTHING
+from review_squad.swarm.run import Run
+
+MAX_CHANGED_FILES = 200
+MAX_COMMAND_CHARS = 20_000
+_AGENT_LIMITS = sandbox.Limits(seconds=120, output_chars=8000)
+_slots = asyncio.Semaphore(max(2, os.cpu_count() or 2))  # a hundred test runs at once would finish none
+
+
+async def run_tests(run: Run, command: str, worktree: Path, commit: str, seconds: float) -> sandbox.Run:
+    async with _copy(run, worktree, commit, {}, [EVERYTHING], masking=False) as scratch:
+        limits = sandbox.Limits(seconds=seconds, output_chars=8000)
+        ran = await sandbox.run(command, scratch.folder, project=_project(run), limits=limits)
+    if ran.passed:
+        return replace(ran, output="")
+    output = ran.output
+    for secret in sorted(await asyncio.to_thread(secrets_in, worktree), key=len, reverse=True):
+        output = output.replace(secret, MASK * len(secret))
+    return replace(ran, output=output)
+
+
+async def run_command(desk: Desk, number: int, command: str, network: bool) -> str:
+    """What it changes within the agent's grant becomes the agent's writes. It is not run again after a crash."""
+    if "\0" in command or len(command) > MAX_COMMAND_CHARS:
+        raise refusal("command", limit=MAX_COMMAND_CHARS)
+    if network and not await desk.guard.person_allows("network", f"run this with the network: {command}"):
+        raise refusal("person")
+    key = f"{desk.agent.name}/command/{number}/{digest(command)}"
+    done = await desk.run.once(key, lambda: _execute(desk, command, network))
+    changes: Writes = done["changes"]
+    dropped = list(done["dropped"])
+    gone = [path for path, text in changes.items() if text is None]
+    for change in [*([desk.delete(gone)] if gone else []), *(desk.write(*each) for each in _texts(changes))]:
+        try:
+            await change
+        except SquadError as error:
+            dropped.append(str(error))
+    return render("swarm/command", **done | {"dropped": dropped[:20]})
+
+
+async def _execute(desk: Desk, command: str, network: bool) -> dict[str, Any]:
+    run, worktree = desk.run, await desk.worktree()
+    own = [*desk.agent.paths, *(path for path, text in desk.writes.items() if text is not None)]
+    async with _copy(run, worktree, desk.start, desk.writes, own, masking=True) as scratch:
+        # A path that does not exist yet is a folder unless it looks like a file, which only a tool can make.
+        places = {path: scratch.folder / path for path in own if not (scratch.folder / path).is_symlink()}
+        writable = [path if place.exists() or "." in place.name else f"{path}/" for path, place in places.items()]
+        ran = await sandbox.run(command, scratch.folder, project=_project(run), writable=writable, limits=_AGENT_LIMITS)
+        found = await asyncio.to_thread(scratch.changes)
+    litter = await asyncio.to_thread(ignored_in, worktree, found)
+    paths = [path for path in found if path not in litter]
+    dropped = [str(refusal("not yours", path=path)) for path in paths if not desk.guard.within_grant(path)]
+    paths = [path for path in paths if desk.guard.within_grant(path)]
+    if sum(found[path] is not None for path in paths) > MAX_CHANGED_FILES:
+        paths, dropped = [], [str(refusal("too many", limit=MAX_CHANGED_FILES))]
+    changes = {path: None if (new := found[path]) is None else new.decode(errors="surrogateescape") for path in paths}
+    return {"status": ran.status, "stopped": ran.stopped, "output": ran.output, "changes": changes, "dropped": dropped}
+
+
+@asynccontextmanager
+async def _copy(
+    run: Run, worktree: Path, commit: str, writes: Writes, writable: Collection[str], *, masking: bool
+) -> AsyncIterator[Scratch]:
+    async with _slots:
+        await sandbox.probe()
+        folder = tempfile.TemporaryDirectory(dir=run.folder, prefix="copy-", ignore_cleanup_errors=True)
+        try:
+            scratch = Scratch(Path(folder.name), run.gate, writable, masking=masking)
+            await asyncio.to_thread(lambda: scratch.fill(worktree, run.depot.entries(commit), writes))
+            yield scratch
+        except OSError as error:
+            raise SquadError(
+                f"The working copy for the sandbox could not be made or read: {error.strerror or error}."
+            ) from None
+        finally:
+            await asyncio.to_thread(folder.cleanup)
+
+
+def _project(run: Run) -> Path | None:
+    """Whose installed dependencies a command borrows."""
+    return run.checkout.root if run.checkout else None
+
+
+def _texts(changes: Writes) -> list[tuple[str, str]]:
+    return [(path, text) for path, text in changes.items() if text is not None]

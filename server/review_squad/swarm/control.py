@@ -1,0 +1,84 @@
+"""Starts, stops and restarts a mission's process. None of this imports DBOS."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+from filelock import FileLock
+
+from review_squad.domain.errors import IncompleteError, SquadError
+from review_squad.settings.schema import Settings
+from review_squad.swarm.logbook import Json, Logbook
+from review_squad.swarm.machines import is_attended, this_home
+from review_squad.swarm.mission import OUTSIDE_TROUBLE
+
+_EXIT_SECONDS = 60
+
+
+def portable(settings: Settings) -> Json:
+    """What other machines may know. Where code is sent, and with which key, each decides for itself."""
+    return settings.model_dump(exclude={"providers": True, "swarm": {"database_url"}})
+
+
+def controls(book: Logbook) -> FileLock:
+    """Held while a mission's process is started or replaced, so that there are never two."""
+    book.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return FileLock(book.folder / "lock")
+
+
+def start(book: Logbook, settings: Settings) -> None:
+    """Unless it runs already, has ended or awaits approval. The caller holds `controls`."""
+    mission = book.mission()
+    if mission.ended or not mission.approved or is_attended(book.database, mission):
+        return
+    check_home(book)
+    providers = settings.model_dump(include={"providers"})
+    orders = {"id": book.id, "database_url": settings.swarm.database_url, **providers}
+    # On Windows: DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP.
+    flags = 0x208 if sys.platform == "win32" else 0
+    with (book.folder / "log").open("ab") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "review_squad.swarm"],
+            cwd=book.folder,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    assert process.stdin
+    with process.stdin:  # it does nothing before it has its orders, so it never runs unrecorded
+        with book.changing() as mission:
+            mission.owner = f"{process.pid}:{psutil.Process(process.pid).create_time()}"
+        process.stdin.write(json.dumps(orders).encode())
+    threading.Thread(target=process.wait, daemon=True).start()
+
+
+def check_home(book: Logbook) -> None:
+    if (mission := book.mission()).home != this_home():
+        raise SquadError(f"Mission {book.id} can be started only on the machine that launched it, in {mission.root}.")
+
+
+def await_exit(book: Logbook) -> None:
+    give_up = time.monotonic() + _EXIT_SECONDS
+    while is_attended(book.database, book.mission()):
+        if time.monotonic() > give_up:
+            raise IncompleteError(f"The process of mission {book.id} is still winding up. Look again in a while.")
+        time.sleep(0.05)
+
+
+def give_another_chance(book: Logbook) -> None:
+    """To the agents that did not finish in the phase at which the mission stopped."""
+    phase = book.mission().phase
+    for agent in book.agents():
+        empty_plan = agent.result in ({"squads": []}, {"tasks": []})
+        if agent.phase == phase and (agent.state in ("failed", "straggler") or empty_plan):
+            if agent.state != "straggler" and agent.trouble not in OUTSIDE_TROUBLE:
+                book.forget("journal", f"{agent.name}/")  # its recorded replies would only fail the same way
+                book.put("writes", agent.name, {})
+            book.save_agent(agent.model_copy(update={"state": "pending", "error": None, "trouble": None, "result": {}}))
+    if (result := book.mission().result) and result.review == "partial":
+        book.forget("journal", f"review/{result.commit}")

@@ -1,0 +1,108 @@
+"""Where one agent works: a commit under its own writes, which nobody else sees before the barrier."""
+
+import asyncio
+import re
+from collections.abc import Awaitable
+from pathlib import Path, PurePosixPath
+
+from review_squad.code.depot import FILE_MODES, Writes, ignored_in
+from review_squad.code.overlay import Overlay
+from review_squad.domain.errors import SquadError
+from review_squad.domain.text import count, shorten
+from review_squad.prompts import render
+from review_squad.swarm.guard import Guard
+from review_squad.swarm.mission import Agent
+from review_squad.swarm.regions import contains
+from review_squad.swarm.run import Run
+
+MAX_FILE_CHARS = 1_000_000
+MAX_DELETIONS = 10  # by one agent; more is a mass deletion
+MAX_NAME_BYTES = 255
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_BAD_NAME = re.compile(r"[\x00-\x1f\ud800-\udfff]|(^|/)(git~1|\.git[ .:][^/]*)(/|$)", re.IGNORECASE)
+
+
+def refusal(why: str, **facts: object) -> SquadError:
+    """The loop hands its message to the model."""
+    return SquadError(render("swarm/refusal", why=why, **facts))
+
+
+class Desk:
+    """`drafts` are files in conflict, which the agent finds in place and may change whoever owns them."""
+
+    def __init__(self, run: Run, agent: Agent, guard: Guard, worktree: Awaitable[Path], drafts: dict[str, str]) -> None:
+        assert agent.start
+        self.run, self.agent, self.guard, self.start = run, agent, guard, agent.start
+        self.writes: Writes = dict(drafts)
+        self.overlay = Overlay(run.snapshot(self.start), self.writes)
+        self._worktree, self._drafts = worktree, drafts
+        self._deletions = 0  # since the person last agreed to some
+        for path in drafts:
+            guard.grant(path)
+
+    async def worktree(self) -> Path:
+        return await asyncio.shield(self._worktree)  # the whole squad waits for the same one
+
+    def files(self) -> list[str]:
+        merged = dict.fromkeys(self.run.depot.entries(self.start), "") | self.writes
+        return [path for path, text in merged.items() if text is not None]
+
+    async def write(self, path: str, text: str) -> None:
+        """`text` is as the agent sees files: with masks and plain line ends."""
+        if len(text) > MAX_FILE_CHARS or _NOT_TEXT.search(text):
+            raise refusal("not text", path=path, limit=MAX_FILE_CHARS)
+        old = await asyncio.to_thread(self._writable_text, path)
+        if old is None and path in await asyncio.to_thread(ignored_in, await self.worktree(), [path]):
+            raise refusal("private", path=path, reason="ignored by git")
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        if (real := await asyncio.to_thread(self.overlay.unmasked, path, text)) is None:
+            raise refusal("mask", path=path)
+        await self._pass_guard(path, text)
+        if old and old.count("\r\n") * 2 > old.count("\n"):
+            real = real.replace("\n", "\r\n")
+        await self._keep({path: "\ufeff" + real if old and old.startswith("\ufeff") else real})
+
+    async def delete(self, places: list[str]) -> int:
+        """Files or folders. Returns how many files went."""
+        files = await asyncio.to_thread(self.files)
+        paths = [path for path in files if any(contains(place, path) for place in places)]
+        if not (paths := [path for path in paths if not self.run.gate.refusal(path)]):
+            raise refusal("missing", path=places[0])
+        if self._deletions + len(paths) > MAX_DELETIONS:
+            earlier = f", after {self._deletions} others" if self._deletions else ""
+            action = f"delete {count(len(paths), 'file')}{earlier}: {shorten(', '.join(paths), 600)}"
+            if not await self.guard.person_allows("deletion", action, "\0".join(paths)):
+                raise refusal("person")
+            self._deletions = 0
+        else:
+            for path in paths:
+                await self._pass_guard(path, None)
+            self._deletions += len(paths)
+        await self._keep(dict.fromkeys(paths))
+        return len(paths)
+
+    async def _pass_guard(self, path: str, text: str | None) -> None:
+        if (reason := await self.guard.objection_to(path, text)) is not None:
+            raise refusal("planner", path=path, reason=reason)
+
+    async def _keep(self, writes: Writes) -> None:
+        self.writes.update(writes)
+        own = {path: text for path, text in self.writes.items() if text is None or text != self._drafts.get(path)}
+        await self.run.io(self.run.book.put, "writes", self.agent.name, own)
+
+    def _writable_text(self, path: str) -> str | None:
+        """What the file holds now, if it exists. Refuses what no ruling can allow."""
+        if reason := self.run.gate.refusal(path):
+            raise refusal("private", path=path, reason=reason)
+        if _BAD_NAME.search(path) or any(len(part.encode()) > MAX_NAME_BYTES for part in path.split("/")):
+            raise refusal("not a file", path=path)
+        files, entry = set(self.files()), self.run.depot.entries(self.start).get(path)
+        blocked = not files.isdisjoint(map(str, PurePosixPath(path).parents)) or (entry and entry[0] not in FILE_MODES)
+        if blocked or (path not in files and any(contains(path, each) for each in files)):
+            raise refusal("not a file", path=path)
+        if path not in files:
+            return None
+        old = self.writes[path] if path in self.writes else self.run.depot.texts(self.start, [path])[path]
+        if old and _NOT_TEXT.search(old):
+            raise refusal("not text", path=path, limit=MAX_FILE_CHARS)
+        return old

@@ -1,0 +1,40 @@
+"""A mission's routes, and its likely price if every squad and worker is used."""
+
+from review_squad.domain.errors import SquadError
+from review_squad.models.client import Models
+from review_squad.models.routes import is_local
+from review_squad.review.members import enabled_keys, member
+from review_squad.settings.schema import Settings
+
+# Assumed, not measured: an agent's tokens in, of which cached, and out, over all its turns.
+_PLANNER = 120_000, 90_000, 4_000
+_LEAD = 60_000, 45_000, 3_000
+_WORKER = 80_000, 65_000, 4_000
+_REVIEW_OF_A_WORKER = 3_000, 2_000, 200
+
+
+def routes(settings: Settings) -> tuple[str, str]:
+    """The strong one and the cheap one."""
+    strong, cheap = settings.swarm.lead_model or settings.model, settings.swarm.worker_model or settings.model
+    if not strong or not cheap:
+        raise SquadError("A mission needs a model. Run `review-squad setup`, or set `model`.")
+    return strong, cheap
+
+
+def estimate(settings: Settings) -> float | None:
+    """None if it all runs on local models without a price. Refuses a hosted route whose price is unknown."""
+    models, (strong, cheap) = Models(settings), routes(settings)
+    squads, workers = settings.swarm.squads, settings.swarm.squads * settings.swarm.workers
+    reviewers = [each.route for key in enabled_keys(settings) if (each := member(settings, key))]
+    fallback = [settings.model] if settings.model and not all(is_local(settings, each) for each in reviewers) else []
+    for route in dict.fromkeys([strong, cheap, *reviewers, *fallback]):
+        if not is_local(settings, route) and models.estimate(route, 1, 1) is None:
+            raise SquadError(
+                f"{route} has no known price, so a mission could not keep to its cap. Add it to your settings, "
+                f'in USD per million tokens: prices: {{"{route}": {{input: 1.0, output: 5.0}}}}'
+            )
+    shares = [(strong, _PLANNER, 2), (strong, _LEAD, 2 * squads), (cheap, _WORKER, workers)]
+    shares += [(route, _REVIEW_OF_A_WORKER, workers) for route in reviewers]
+    prices = [(models.estimate(route, read, out, cached), times) for route, (read, cached, out), times in shares]
+    known = [usd * times for usd, times in prices if usd is not None]
+    return round(sum(known), 4) if known else None

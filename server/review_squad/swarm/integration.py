@@ -1,0 +1,154 @@
+"""The last phase: merge the squads' work, test and review it, and repair it a bounded number of times."""
+
+import asyncio
+from collections.abc import Awaitable
+from pathlib import Path
+from typing import Any
+
+from review_squad.code.merging import merge
+from review_squad.code.repository import Repository
+from review_squad.code.snapshot import Snapshot
+from review_squad.domain.errors import SquadError
+from review_squad.domain.scope import Scope
+from review_squad.domain.text import plain
+from review_squad.models.task import Task
+from review_squad.review.pipeline import Listener, Pipeline
+from review_squad.review.request import Request
+from review_squad.store.repository import Store
+from review_squad.swarm.agents import Deadline, LateError, mark_late, perform, shared_prefix, subject, together
+from review_squad.swarm.commands import run_tests
+from review_squad.swarm.logbook import Json
+from review_squad.swarm.metered import MissionModels
+from review_squad.swarm.mission import Agent, Issue, Result
+from review_squad.swarm.planning import squad_regions
+from review_squad.swarm.regions import EVERYTHING
+from review_squad.swarm.run import Run
+from review_squad.swarm.working import Site, open_worktree, resolved, writes_of
+
+MAX_ROUNDS = 3
+
+
+async def integrate(run: Run) -> None:
+    result, drafts = await asyncio.to_thread(_merged, run)
+    integration = Integration(run, result)
+    await integration.save()
+    try:
+        await integration.deadline.keep(integration.repair(drafts))
+    except LateError:
+        agent = integration.agent()
+        mark_late(run, agent)
+        await run.io(run.book.save_agent, agent)
+
+
+def _merged(run: Run) -> tuple[Result, dict[str, str]]:
+    depot, base, squads = run.depot, run.charter.base, run.book.squads()
+    commits = {squad.name: squad.commit for squad in squads if squad.commit and squad.commit != base}
+    for commit in commits.values():
+        run.shipping.fetch(commit)
+    work = {name: depot.texts(commit, depot.changed(commit)) for name, commit in commits.items()}
+    merged = merge(depot, base, work, squad_regions(squads).owner)
+    parents = list(dict.fromkeys([base, *commits.values()]))
+    commit = run.shipping.commit(parents, merged.writes, f"{subject(run.mission.title)}\n\nMerges the squads' work.")
+    return Result(commit=commit, files=depot.changed(commit), conflicts=merged.left_out), merged.drafts
+
+
+class Integration:
+    """`result` is true at every moment, as the deadline may come at any."""
+
+    def __init__(self, run: Run, result: Result) -> None:
+        self._run, self._result, self._round = run, result, 1
+        self.deadline = Deadline(run, "integration")
+
+    def agent(self) -> Agent:
+        name, start = f"integration-{self._round}", self._result.commit
+        return Agent(name=name, role="integration", phase="integration", paths=[EVERYTHING], start=start)
+
+    async def save(self) -> None:
+        def write(result: Result) -> None:
+            with self._run.book.changing() as mission:
+                mission.result = result
+
+        await self._run.io(write, self._result.model_copy())
+
+    async def repair(self, drafts: dict[str, str]) -> None:
+        shared = await asyncio.to_thread(shared_prefix, self._run, lambda _: True)
+        worktree = await self._worktree()
+        if not self._result.conflicts:  # else what would be checked is not yet the whole work
+            await self._check(worktree)
+        while True:
+            open_drafts = {path: text for path, text in drafts.items() if path in self._result.conflicts}
+            changed = await self._turn(shared, open_drafts)
+            unchecked = self._result.review is None
+            self._round += 1
+            if unchecked:
+                await self._check(await self._worktree())
+            result = self._result
+            faulty = result.tests == "failed" or result.conflicts or any(each.serious for each in result.findings)
+            if not faulty or not (changed or unchecked) or self._round > MAX_ROUNDS:
+                return
+
+    def _worktree(self) -> Awaitable[Path]:
+        return open_worktree(self._run, "integration", self._result.commit)
+
+    async def _turn(self, shared: str, drafts: dict[str, str]) -> bool:
+        """Whether the agent changed anything."""
+        run, result, agent = self._run, self._result, self.agent()
+        site = Site(run, self._worktree(), shared, lambda _: agent.name, drafts)
+        everyone = await run.io(run.book.agents)
+        leads = [each for each in everyone if each.role == "synthesis" and each.state == "done"]
+        missing = [each for each in everyone if each.squad and each.state != "done"]
+
+        async def task() -> Task[Any]:
+            facts = {"result": result, "conflicts": result.conflicts, "leads": leads, "missing": missing}
+            return site.task(agent, self.deadline, **facts)
+
+        agent = await perform(run, agent, task, None)
+        await site.worktree
+        writes, conflicts = resolved(await writes_of(run, agent), result.conflicts)
+        before = await asyncio.to_thread(run.depot.texts, result.commit, writes)
+        writes = {path: text for path, text in writes.items() if text != before[path]}
+        if writes:
+            message = f"Repair the merged work\n\n{plain(agent.summary)}"
+            commit = await asyncio.to_thread(run.shipping.commit, [result.commit], writes, message)
+            self._result = Result(commit=commit, files=await asyncio.to_thread(run.depot.changed, commit))
+        self._result.conflicts = conflicts
+        await self.save()
+        return bool(writes)
+
+    async def _check(self, worktree: Path) -> None:
+        async def step(name: str, work: Any) -> None:
+            found = await self._run.once(f"{name}/{self._result.commit}", lambda: work(worktree))
+            self._result = Result.model_validate(self._result.model_dump() | found)
+            await self.save()
+
+        await together([step("tests", self._test), step("review", self._review)])
+
+    async def _test(self, worktree: Path) -> Json:
+        if not (command := self._run.charter.test_command):
+            return {"tests": "not run"}
+        try:
+            ran = await run_tests(self._run, command, worktree, self._result.commit, self.deadline.seconds)
+        except SquadError as error:
+            return {"tests": "not run", "test_output": str(error)}
+        output = f"{ran.output}\nIt {ran.stopped}." if ran.stopped else ran.output
+        return {"tests": "passed" if ran.passed else "failed", "test_output": output}
+
+    async def _review(self, worktree: Path) -> Json:
+        run = self._run
+        whole = await asyncio.to_thread(run.depot.squashed, self._result.commit)
+        snapshot = Snapshot(await asyncio.to_thread(Repository.find, worktree), run.gate)
+        models = MissionModels(run, "review", f"reviewers/{self._result.commit}", several=True)
+        store = Store(run.folder)  # its own: the user's findings are about the user's code
+        try:
+            request = Request(Scope("commit", whole))
+            review = await Pipeline(snapshot, store, run.settings, models, request, Listener()).run()
+        except SquadError as error:
+            return {"review": "partial", "review_errors": [str(error)]}
+        errors = [f"{each.key}: {each.error}" for each in review.reviewers if each.error]
+        errors += [f"{each.path}: {each.reason}" for each in review.skipped if each.unread]
+        errors += [f"Not placed in {each.path}: {each.title}" for each in review.unplaced]
+        return {
+            "review": review.status,
+            "review_errors": errors,
+            "findings": [Issue.of(each).model_dump() for each in review.open],
+        }

@@ -1,0 +1,87 @@
+"""A mission's money. A request is entered at the most that it can cost before it is sent, so a crash cannot hide it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import sqlalchemy as sa
+
+from review_squad.domain.result import Usage
+from review_squad.domain.text import dollars
+from review_squad.swarm import escalations
+from review_squad.swarm.database import charges
+from review_squad.swarm.logbook import Logbook
+from review_squad.swarm.mission import TIERS, Escalation, Mission, Tier
+
+WARNING_SHARE = 0.9
+Obstacle = Literal["others", "person"]  # what a request that may not go yet is waiting for
+
+
+@dataclass(frozen=True)
+class Spending:
+    tiers: dict[Tier, Usage]
+    held: float  # for requests in flight
+    lost: float  # the part of the tiers' spending that is assumed: those requests died with their process
+    in_flight: int
+
+
+def reserve(book: Logbook, machine: str, tier: Tier, usd: float, most_in_flight: int) -> int | Obstacle:
+    with book.locked() as (mission, connection):
+        if mission.state != "running":
+            return "others"
+        sums = sa.select(charges.c.state, sa.func.sum(charges.c.usd), sa.func.count())
+        rows = connection.execute(sums.where(charges.c.mission == book.id).group_by(charges.c.state)).all()
+        spent = sum(total for state, total, _ in rows if state != "held")
+        held, in_flight = next(((total, number) for state, total, number in rows if state == "held"), (0, 0))
+        if spent + usd > mission.cap:
+            if not _question(mission, spent, usd).answer:
+                return "person"
+            if not in_flight:  # what is being paid for is received first
+                advice = f"To go on: review-squad swarm continue {mission.id} --budget USD"
+                mission.stop("failed", f"The cap of {dollars(mission.cap)} has no room for another request. {advice}")
+            return "others"
+        if spent >= WARNING_SHARE * mission.cap:
+            _question(mission, spent, usd)
+        if spent + held + usd > mission.cap or in_flight >= most_in_flight:
+            return "others"
+        entry = charges.insert().values(mission=book.id, machine=machine, tier=tier, state="held", usd=usd)
+        return int(connection.execute(entry.returning(charges.c.id)).scalar_one())
+
+
+def settle(book: Logbook, reservation: int, used: Usage) -> None:
+    tokens = {name: getattr(used, name) for name in ("input_tokens", "cached_tokens", "output_tokens")}
+    book.database.run(
+        charges.update().where(charges.c.id == reservation).values(state="settled", usd=used.usd or 0, **tokens)
+    )
+
+
+def release(book: Logbook, reservation: int) -> None:
+    """For a request that was never sent."""
+    book.database.run(charges.delete().where(charges.c.id == reservation))
+
+
+def write_off(book: Logbook, living: Collection[str]) -> None:
+    """What dead processes held counts as spent: the provider may well have answered them."""
+    orphans = charges.c.mission == book.id, charges.c.state == "held", charges.c.machine.not_in(living)
+    book.database.run(charges.update().where(*orphans).values(state="lost"))
+
+
+def spending(book: Logbook) -> Spending:
+    keys = charges.c.tier, charges.c.state
+    sums = (sa.func.sum(charges.c[name]) for name in ("input_tokens", "cached_tokens", "output_tokens", "usd"))
+    query = sa.select(*keys, sa.func.count(), *sums).where(charges.c.mission == book.id).group_by(*keys)
+    tiers, held, lost = {tier: Usage(usd=0) for tier in TIERS}, Usage(), Usage()
+    for tier, state, *numbers in book.database.run(query):
+        for total in {"held": [held], "lost": [lost, tiers[tier]], "settled": [tiers[tier]]}[state]:
+            total.add(Usage(*numbers))
+    return Spending(tiers, held.usd or 0, lost.usd or 0, held.requests)
+
+
+def _question(mission: Mission, spent: float, wanted: float) -> Escalation:
+    offer = 2 * max(mission.cap, spent + wanted)
+    text = (
+        f"{dollars(spent)} of the cap of {dollars(mission.cap)} is spent, and the next request may cost "
+        f"{dollars(wanted)}. allow goes on as far as the cap, reject stops the mission and keeps its work, "
+        f"and raise-cap makes the cap {dollars(offer)}."
+    )
+    return escalations.ask(mission, f"budget/{mission.attempt}/{mission.cap}", "budget", text, offer)

@@ -1,0 +1,107 @@
+"""The first two phases: the planner shares the brief out among squads, and each lead among workers."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from review_squad.code.symbols import Symbols
+from review_squad.models.task import Task
+from review_squad.prompts import render
+from review_squad.review.tools import reading_tools
+from review_squad.swarm.agents import Deadline, perform, shared_prefix, subject, task_for
+from review_squad.swarm.mission import Agent, Squad
+from review_squad.swarm.regions import Regions, claimed, contains, overlaps
+from review_squad.swarm.run import Run
+
+
+class Share(BaseModel):
+    goal: str
+    paths: list[str]
+
+
+class Partition(BaseModel):
+    squads: list[Share]
+
+
+class Plan(BaseModel):
+    tasks: list[Share]
+
+
+def squad_regions(squads: Sequence[Squad]) -> Regions:
+    return Regions({squad.name: squad.paths for squad in squads})
+
+
+async def partition(run: Run) -> None:
+    most = run.settings.swarm.squads
+    planner = Agent(name="planner", role="planner", phase="partition")
+    facts = {"squads": most, "workers": run.settings.swarm.workers}
+    shares = await _share_out(run, planner, ("submit_partition", Partition), most, lambda _: True, facts)
+    if not shares:
+        return
+    names = [f"squad-{number}" for number in range(1, most + 1)]
+    regions = Regions({name: share.paths for name, share in zip(names, shares, strict=False)})
+    for number, (name, share) in enumerate(zip(names, shares, strict=False), 1):
+        await run.io(run.book.save_squad, Squad(number=number, goal=share.goal, paths=regions.paths(name)))
+
+    def note_excess() -> None:
+        with run.book.changing() as mission:
+            mission.gaps = [f"No squad was left for: {subject(share.goal)}" for share in shares[most:]]
+
+    await run.io(note_excess)
+
+
+async def plan(run: Run, squad: Squad, squads: Sequence[Squad]) -> None:
+    most, owners = run.settings.swarm.workers, squad_regions(squads)
+    lead = Agent(name=f"lead-{squad.number}", role="lead", phase="planning", squad=squad.number, goal=squad.goal)
+
+    def owns(path: str) -> bool:
+        return owners.owner(path) == squad.name
+
+    def narrowed(path: str) -> list[str]:
+        return [path] if owns(path) else [each for each in squad.paths if contains(path, each)]
+
+    shares = await _share_out(run, lead, ("submit_plan", Plan), most, owns, {"squad": squad, "workers": most})
+    if shares is None:
+        return
+    names = [f"worker-{squad.number}.{number}" for number in range(1, most + 1)]
+    tasks = dict(zip(names, shares, strict=False))
+    regions = Regions({name: [each for path in task.paths for each in narrowed(path)] for name, task in tasks.items()})
+    for name, task in tasks.items():
+        place = {"squad": squad.number, "paths": regions.paths(name), "start": run.charter.base}
+        await run.io(run.book.enlist, Agent(name=name, role="worker", phase="execution", goal=task.goal, **place))
+    squad.gaps = [f"No worker was left for: {subject(share.goal)}" for share in shares[most:]]
+    squad.gaps += [] if shares else [f"{lead.name} planned no task for: {subject(squad.goal)}"]
+    await run.io(run.book.save_squad, squad)
+
+
+async def _share_out(
+    run: Run,
+    agent: Agent,
+    result: tuple[str, type[BaseModel]],
+    most: int,
+    owns: Callable[[str], bool],
+    facts: dict[str, Any],
+) -> list[Share] | None:
+    """None if the agent did not finish. A faulty answer goes back once; after that, Regions settles it."""
+    files = await asyncio.to_thread(run.files, run.charter.base)
+
+    def shares_in(answer: dict[str, Any]) -> list[Share]:
+        (rows,) = answer.values()
+        return [Share(goal=row["goal"], paths=claimed(row["paths"], files)) for row in rows]
+
+    async def objection(answer: BaseModel) -> str | None:
+        shares = shares_in(answer.model_dump())
+        shared = overlaps([share.paths for share in shares])
+        foreign = [path for share in shares for path in share.paths if not owns(path)]
+        return render("swarm/objection", shared=shared, foreign=foreign, number=len(shares), most=most) or None
+
+    async def task() -> Task[Any]:
+        shared = await asyncio.to_thread(shared_prefix, run, owns)
+        tools = reading_tools(Symbols(run.snapshot(run.charter.base)), run.settings.deny_tools)
+        return replace(task_for(run, agent.role, shared, result, tools, **facts), objection=objection)
+
+    agent = await perform(run, agent, task, Deadline(run, agent.phase))
+    return shares_in(agent.result) if agent.state == "done" else None

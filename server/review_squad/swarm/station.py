@@ -1,0 +1,65 @@
+"""One process that does missions' work: a mission's own, or a `swarm worker`."""
+
+import asyncio
+import shutil
+from pathlib import Path
+from typing import ClassVar
+
+from review_squad.code.repository import Repository
+from review_squad.models.client import Models
+from review_squad.swarm.database import Database, missions_folder
+from review_squad.swarm.estimate import routes
+from review_squad.swarm.logbook import Json, Logbook
+from review_squad.swarm.mission import StoppedError
+from review_squad.swarm.run import Run
+
+_LINGER_SECONDS = 5  # for cancelled agents to settle their bills
+
+
+class Station:
+    current: ClassVar["Station"]  # workflows take only plain data, so they find the process's one here
+
+    def __init__(self, database: Database, name: str, providers: Json, *, home: bool) -> None:
+        self.database, self.name, self._providers, self._home = database, name, providers, home
+        self.folder = missions_folder() / name  # unless it is the mission's own
+        self._runs: dict[tuple[str, int], Run] = {}
+        self._opening = asyncio.Lock()
+        self._followers: set[asyncio.Task[None]] = set()
+
+    async def run(self, mission_id: str, attempt: int) -> Run:
+        """Up to date. Raises StoppedError if this attempt is over."""
+        async with self._opening:
+            if not (run := self._runs.get((mission_id, attempt))):
+                run = self._runs[mission_id, attempt] = await asyncio.to_thread(self._open, mission_id, attempt)
+                self._followers.add(follower := asyncio.create_task(self._follow(run)))
+                follower.add_done_callback(self._followers.discard)
+                await Models(run.settings).prepare(routes(run.settings))  # no deadline should run meanwhile
+        await run.refresh()
+        run.check()
+        return run
+
+    async def settle(self) -> None:
+        """Returns once all that has been said so far is in the database."""
+        for run in self._runs.values():
+            await run.refresh()
+
+    def fail(self, mission_id: str, attempt: int, reason: str) -> None:
+        with Logbook(self.database, mission_id).changing() as mission:
+            if mission.attempt == attempt:
+                mission.stop("failed", reason)
+
+    def _open(self, mission_id: str, attempt: int) -> Run:
+        book = Logbook(self.database, mission_id)
+        mission = book.mission()
+        if mission.ended or mission.attempt != attempt:
+            raise StoppedError
+        if self._home:
+            return Run(book, self.name, self._providers, book.folder / "work", Repository.find(Path(mission.root)))
+        return Run(book, self.name, self._providers, self.folder / f"{mission_id}-{attempt}", None)
+
+    async def _follow(self, run: Run) -> None:
+        await run.follow()
+        if not self._home:
+            await asyncio.sleep(_LINGER_SECONDS)
+            del self._runs[run.book.id, run.attempt]
+            await asyncio.to_thread(shutil.rmtree, run.folder, ignore_errors=True)

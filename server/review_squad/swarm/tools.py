@@ -1,0 +1,121 @@
+"""The tools of an agent that writes. They run one at a time, in the order called, so that a replay ends the same."""
+
+import asyncio
+import itertools
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from review_squad.code.symbols import Symbols
+from review_squad.domain.text import count, digest, one_line, shorten
+from review_squad.models.task import Tool
+from review_squad.prompts import verbatim
+from review_squad.review.tools import reading_tools
+from review_squad.settings.folders import config_folder, state_folder
+from review_squad.swarm.commands import run_command
+from review_squad.swarm.desk import Desk, refusal
+from review_squad.swarm.regions import normal
+
+
+class WriteFile(BaseModel):
+    path: str
+    content: str
+
+
+class EditFile(BaseModel):
+    path: str
+    quote: str
+    replacement: str
+
+
+class DeleteFile(BaseModel):
+    path: str
+
+
+class RunCommand(BaseModel):
+    command: str
+    network: bool = False
+
+
+def desk_tools(desk: Desk) -> list[Tool]:
+    in_order, commands = asyncio.Lock(), itertools.count(1)
+
+    def readers() -> list[Tool]:
+        return reading_tools(Symbols(desk.overlay), desk.run.settings.deny_tools)
+
+    def reading(number: int) -> Callable[[Any], Awaitable[str]]:
+        return lambda asked: readers()[number].run(asked)  # made anew, as Symbols remembers what it has read
+
+    def serial(tool: Tool) -> Tool:
+        async def run(asked: BaseModel) -> str:
+            async with in_order:
+                return await tool.run(asked)
+
+        return replace(tool, run=run)
+
+    writers: list[tuple[str, type[BaseModel], Callable[[Any], Awaitable[str]]]] = [
+        ("write_file", WriteFile, lambda asked: _write(desk, asked)),
+        ("edit_file", EditFile, lambda asked: _edit(desk, asked)),
+        ("delete_file", DeleteFile, lambda asked: _delete(desk, asked)),
+        ("run_command", RunCommand, lambda asked: run_command(desk, next(commands), asked.command, asked.network)),
+    ]
+    tools = [replace(tool, run=reading(number)) for number, tool in enumerate(readers())]
+    tools += [Tool(name, verbatim(f"swarm/tools/{name}"), arguments, run) for name, arguments, run in writers]
+    return list(map(serial, tools))
+
+
+async def _write(desk: Desk, asked: WriteFile) -> str:
+    if path := normal(asked.path):
+        await desk.write(path, asked.content)
+    else:
+        await _write_outside(desk, asked)
+    return verbatim("swarm/done")
+
+
+async def _edit(desk: Desk, asked: EditFile) -> str:
+    path, quote = _inside(asked.path), asked.quote.replace("\r\n", "\n")
+    text = (await asyncio.to_thread(desk.overlay.read, path)).text
+    if not quote or text.count(quote) != 1:
+        raise refusal("quote", path=path, number=text.count(quote) if quote else 0)
+    await desk.write(path, text.replace(quote, asked.replacement))
+    return verbatim("swarm/done")
+
+
+async def _delete(desk: Desk, asked: DeleteFile) -> str:
+    await desk.delete([_inside(asked.path)])
+    return verbatim("swarm/done")
+
+
+def _inside(written: str) -> str:
+    if path := normal(written):
+        return path
+    raise refusal("outside", path=written)
+
+
+async def _write_outside(desk: Desk, asked: WriteFile) -> None:
+    """With the person's word, one new file. No answer opens their checkout or our own folders, or replaces a file."""
+    run = desk.run
+    if not asked.path.isprintable() or not run.checkout:
+        raise refusal("outside", path=asked.path)
+    target = Path(os.path.realpath(run.checkout.root / os.path.expanduser(asked.path)))  # noqa: PTH111 (Path's can raise)
+    closed = run.checkout.root, run.checkout.git_folder, state_folder(), config_folder()
+    if any(target.is_relative_to(folder.resolve()) for folder in closed):
+        raise refusal("outside", path=asked.path)
+    size, start = count(len(asked.content), "character"), shorten(one_line(asked.content), 300)
+    action = f"create {target}, outside the worktree, with {size}: {start}"
+    if not await desk.guard.person_allows("outside", action, asked.content):
+        raise refusal("person")
+
+    async def create() -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("x", encoding="utf-8", errors="replace", newline="") as file:
+            file.write(asked.content)
+
+    try:
+        await run.once(f"{desk.agent.name}/outside/{digest(str(target), asked.content)}", create)
+    except OSError as error:
+        raise refusal("private", path=asked.path, reason=error.strerror) from None

@@ -1,0 +1,112 @@
+"""A mission as JSON, for scripts and for every front end. It is never cut."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from review_squad.domain.result import Usage
+from review_squad.domain.text import count, one_line, shorten
+from review_squad.swarm import ledger
+from review_squad.swarm.logbook import Json, Logbook
+from review_squad.swarm.machines import is_attended, this_home
+from review_squad.swarm.mission import ANSWERS, Agent, Mission, Squad
+
+_STATES = ("pending", "running", "done", "failed", "straggler")
+
+
+def state_of(book: Logbook) -> tuple[Mission, str, int | None]:
+    """With the state that people see, and the process on this machine."""
+    seen = book.mission()
+    attended = is_attended(book.database, seen)
+    mission = book.mission()  # again, as the process may have just finished
+    attended = not mission.closed and (attended or mission.owner != seen.owner)
+    pid = int(mission.owner.partition(":")[0]) if attended and mission.owner and mission.home == this_home() else None
+    if mission.ended:
+        return mission, "running" if attended else mission.state, pid  # until its work is handed over
+    if mission.state == "paused":
+        return mission, "paused", pid
+    if mission.questions:
+        return mission, "waiting", pid
+    return mission, "running" if attended or not mission.owner else "failed", pid
+
+
+def view(book: Logbook) -> Json:
+    mission, state, pid = state_of(book)
+    agents, squads, money = book.agents(), book.squads(), ledger.spending(book)
+    total, result = Usage(), mission.result
+    for used in money.tiers.values():
+        total.add(used)
+    rulings = list(book.all("ruling").values())
+    not_done = list(_not_done(mission, squads, agents, rulings))
+    died = f"Its process has died. To go on: review-squad swarm continue {mission.id}"
+    return {
+        "id": mission.id,
+        "brief": mission.title,
+        "state": state,
+        "reason": mission.reason or (died if state == "failed" else None),
+        "phase": mission.phase,
+        "branch": mission.branch,
+        "complete": state == "done" and not not_done,
+        "usd": total.usd or 0,
+        "cap_usd": mission.cap,
+        "estimate_usd": mission.estimate,
+        "reserved_usd": money.held,
+        "assumed_usd": money.lost,
+        "in_flight": money.in_flight,
+        "cache_hit_share": _cache_share(total),
+        "tiers": {tier: asdict(used) | {"cache_hit_share": _cache_share(used)} for tier, used in money.tiers.items()},
+        "pid": pid,
+        "escalations": [
+            {"id": each.id, "kind": each.kind, "text": each.text, "answers": ANSWERS[: 3 if each.offer else 2]}
+            for each in mission.questions
+        ],
+        "squads": [_squad(squad, agents) for squad in squads],
+        "agents": [
+            each.model_dump(include={"name", "role", "squad", "goal", "paths", "state", "error"})
+            | {"summary": each.summary}
+            for each in agents
+        ],
+        "stragglers": [each.name for each in agents if each.state == "straggler"],
+        "rulings": rulings,
+        "result": result and result.model_dump(),
+        "not_done": not_done,
+        "refs": mission.refs,
+        "notices": mission.notices,
+    }
+
+
+def _cache_share(used: Usage) -> float | None:
+    return round(used.cached_tokens / used.input_tokens, 3) if used.input_tokens else None
+
+
+def _squad(squad: Squad, agents: list[Agent]) -> Json:
+    states: list[str] = [each.state for each in agents if each.squad == squad.number and each.role == "worker"]
+    workers = {state: states.count(state) for state in _STATES}
+    return squad.model_dump(include={"number", "goal", "paths", "machine"}) | {"workers": workers}
+
+
+def _not_done(mission: Mission, squads: list[Squad], agents: list[Agent], rulings: list[Json]) -> Iterator[str]:
+    yield from mission.gaps
+    for squad in squads:
+        yield from squad.gaps
+    for agent in agents:
+        if agent.state in ("failed", "straggler") or (mission.ended and agent.state != "done"):
+            goal = f" ({shorten(one_line(agent.goal), 120)})" if agent.goal else ""
+            yield f"{agent.name}{goal} did not finish. {agent.error or 'The mission stopped first.'}"
+    for each in rulings:
+        if each["decision"] == "reject":
+            yield f"{each['agent']} was not allowed to {each['action']}. {each['reason']}".strip()
+    if not (result := mission.result) or not mission.ended:
+        return
+    for path, authors in [*(item for squad in squads for item in squad.conflicts.items()), *result.conflicts.items()]:
+        yield f"A merge conflict in {path} was not resolved: the version of {' and '.join(authors)} is left out."
+    if not result.files:
+        yield "No file was changed."
+    if result.tests == "failed":
+        yield "The tests fail."
+    elif result.tests is None or (result.tests == "not run" and result.test_output):
+        yield f"The tests were not run. {result.test_output or 'Integration ended first.'}"
+    if result.review != "complete":
+        why = {None: "Integration ended first.", "checks-only": "No reviewer has a route: set `model`."}
+        yield f"The result was not fully reviewed. {why.get(result.review) or ' '.join(result.review_errors[:3])}"
+    if serious := [each for each in result.findings if each.serious]:
+        yield f"The review left {count(len(serious), 'finding')} of medium severity or worse."

@@ -1,0 +1,137 @@
+"""The phases in which a squad writes: its workers side by side, then its lead over their joined work."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from review_squad.code.depot import Writes
+from review_squad.code.merging import has_markers, merge
+from review_squad.domain.text import CHARS_PER_TOKEN, plain
+from review_squad.models.task import Task
+from review_squad.swarm.agents import Deadline, perform, shared_prefix, subject, task_for, together
+from review_squad.swarm.desk import Desk
+from review_squad.swarm.guard import Guard
+from review_squad.swarm.mission import Agent, Squad
+from review_squad.swarm.planning import squad_regions
+from review_squad.swarm.regions import Regions
+from review_squad.swarm.run import Run
+from review_squad.swarm.tools import desk_tools
+
+CACHED_FROM_TOKENS = 1024  # providers cache no shorter prefix
+HEAD_START_SECONDS = 1.5
+
+
+class Work(BaseModel):
+    summary: str = ""
+
+
+@dataclass
+class Site:
+    """What those who write in one worktree share."""
+
+    run: Run
+    worktree: Awaitable[Path]
+    shared: str
+    owner: Callable[[str], str | None]
+    drafts: dict[str, str] = field(default_factory=dict)
+
+    def task(self, agent: Agent, deadline: Deadline, **facts: object) -> Task[Work]:
+        run = self.run
+        desk = Desk(run, agent, Guard(run, agent, deadline, self.owner), self.worktree, self.drafts)
+        facts |= {"agent": agent, "test_command": run.charter.test_command}
+        return task_for(run, agent.role, self.shared, ("submit_work", Work), desk_tools(desk), **facts)
+
+
+def open_worktree(run: Run, name: str, commit: str) -> "asyncio.Task[Path]":
+    """In the background, as only a new file or a command needs it."""
+    return asyncio.create_task(asyncio.to_thread(run.depot.worktree, name, commit))
+
+
+async def writes_of(run: Run, agent: Agent) -> Writes:
+    """A straggler's, or a failed agent's, reach nobody."""
+    return (await run.io(run.book.get, "writes", agent.name) or {}) if agent.state == "done" else {}
+
+
+def resolved(writes: Writes, conflicts: dict[str, list[str]]) -> tuple[Writes, dict[str, list[str]]]:
+    """The writes that leave no conflict markers behind, and the conflicts that they do not settle."""
+    kept = {path: text for path, text in writes.items() if not (path in conflicts and has_markers(text))}
+    return kept, {path: authors for path, authors in conflicts.items() if path not in kept}
+
+
+async def execute(run: Run, squad: Squad, squads: Sequence[Squad]) -> None:
+    if not (workers := await _workers(run, squad)):
+        return
+    base, territory = run.charter.base, squad_regions(squads)
+    regions = Regions({worker.name: worker.paths for worker in workers})
+
+    def owner(path: str) -> str | None:
+        holder = territory.owner(path)
+        return regions.owner(path) if holder == squad.name else holder
+
+    shared = await asyncio.to_thread(shared_prefix, run, lambda path: territory.owner(path) == squad.name)
+    site, cached = Site(run, open_worktree(run, squad.name, base), shared, owner), asyncio.Event()
+
+    async def work(worker: Agent) -> Agent:
+        deadline = Deadline(run, "execution")
+
+        async def task() -> Task[Any]:
+            made = replace(site.task(worker, deadline, squad=squad), on_answering=cached.set)
+            # A provider's cache can be read only once the first request has begun to answer.
+            if worker is not workers[0] and len(shared) >= CACHED_FROM_TOKENS * CHARS_PER_TOKEN:
+                with deadline.held(), suppress(TimeoutError):
+                    await asyncio.wait_for(cached.wait(), HEAD_START_SECONDS)
+            return made
+
+        return await perform(run, worker, task, deadline)
+
+    try:
+        ended = await together(map(work, workers))
+    finally:
+        await site.worktree
+    work_done = {worker.name: await writes_of(run, worker) for worker in ended}
+    merged = await asyncio.to_thread(merge, run.depot, base, work_done, owner)
+    said = [f"{each.name}: {subject(each.summary or each.goal)}" for each in ended if work_done[each.name]]
+    message = "\n".join([subject(squad.goal), "", *said])
+    squad.executed = squad.commit = await asyncio.to_thread(run.shipping.commit, [base], merged.writes, message)
+    squad.drafts, squad.conflicts = merged.drafts, merged.left_out
+    await run.io(run.book.save_squad, squad)
+
+
+async def synthesise(run: Run, squad: Squad, squads: Sequence[Squad]) -> None:
+    workers, start = await _workers(run, squad), squad.executed
+    if not start or not any(worker.state == "done" for worker in workers):
+        return
+    name, territory = f"synthesis-{squad.number}", squad_regions(squads)
+    place = {"squad": squad.number, "paths": squad.paths, "start": start}
+    lead = Agent(name=name, role="synthesis", phase="synthesis", goal=squad.goal, **place)
+    await asyncio.to_thread(run.shipping.fetch, start)
+    shared = await asyncio.to_thread(shared_prefix, run, lambda path: territory.owner(path) == squad.name)
+    changed = await asyncio.to_thread(run.depot.changed, start)
+
+    def owner(path: str) -> str | None:
+        return name if (holder := territory.owner(path)) == squad.name else holder
+
+    site = Site(run, open_worktree(run, squad.name, start), shared, owner, squad.drafts)
+    deadline = Deadline(run, "synthesis")
+
+    async def task() -> Task[Any]:
+        return site.task(lead, deadline, workers=workers, changed=changed, conflicts=squad.conflicts)
+
+    try:
+        lead = await perform(run, lead, task, deadline)
+    finally:
+        await site.worktree
+    if squad.commit == start:  # else this is a replay, and the conflicts have been settled
+        writes, squad.conflicts = resolved(await writes_of(run, lead), squad.conflicts)
+        message = f"Join up the work of {squad.name}\n\n{plain(lead.summary)}"
+        squad.commit, squad.drafts = await asyncio.to_thread(run.shipping.commit, [start], writes, message), {}
+        await run.io(run.book.save_squad, squad)
+
+
+async def _workers(run: Run, squad: Squad) -> list[Agent]:
+    return [each for each in await run.io(run.book.agents) if each.squad == squad.number and each.role == "worker"]

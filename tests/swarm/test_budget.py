@@ -1,0 +1,97 @@
+"""The cap, and the questions about it."""
+
+import threading
+from dataclasses import replace
+
+import pytest
+
+from support.repo import configure
+from support.swarm import Swarm, call, done, until, write
+
+# Only the workers' output costs anything: a request reserves $0.80, and a long reply costs nearly that.
+PRICES = {"gateway/cheap": {"input": 0, "output": 100}}
+LONG = "word " * 6000
+
+
+@pytest.fixture(autouse=True)
+def prices(swarm, model):
+    configure(model, prices=PRICES, swarm={"worker_model": "gateway/cheap"})
+
+
+def bill(swarm):
+    return sum(each.output for each in swarm.asked("worker")) / 10_000
+
+
+def talker(turns):
+    return [write("a/1.py", "x = 1\n"), *[replace(call("list_files"), text=LONG)] * turns]
+
+
+def test_the_cap_holds_with_a_hundred_requests_in_flight_and_across_a_crash(swarm):
+    brain = Swarm("abcdefghij", 10, {"worker": [replace(call("list_files"), text=LONG)] * 5})
+    gate = brain.hold("worker")
+    swarm.launch(brain, "--budget", "100", wait=False)
+    until(lambda: len(swarm.asked("worker")) == 100)
+    assert (swarm("status")["in_flight"], swarm("status")["reserved_usd"]) == (100, pytest.approx(80))
+    swarm.kill()
+    gate.set()  # the provider answers, and charges, all the same
+
+    swarm("resume")
+    swarm("answer", swarm.question()["id"], "allow")
+    mission = swarm.ended()
+
+    assert (mission["state"], mission["assumed_usd"]) == ("failed", pytest.approx(80))
+    assert "cap of $100.00" in mission["reason"]
+    until(lambda: all(each.end for each in swarm.model.requests))
+    assert 90 < bill(swarm) <= mission["usd"] <= 100
+
+
+def test_requests_wait_for_room_under_the_cap(swarm):
+    lock, now, most = threading.Lock(), set(), []
+
+    def count(request):
+        with lock:
+            now.add(id(request))
+            most.append(len(now))
+        threading.Event().wait(0.2)
+        now.discard(id(request))
+        return done()
+
+    mission = swarm.launch(Swarm(workers=4, turns={"worker": [count]}), "--budget", "2")
+    assert (mission["state"], len(most), max(most)) == ("done", 8, 2)
+
+
+def test_at_ninety_percent_the_person_is_asked_while_the_work_goes_on(swarm):
+    brain = Swarm("a", 1, {"worker": talker(25)})
+    gate = brain.hold("worker", turn=26)
+    mission = swarm.launch(brain, "--budget", "20.5")
+
+    assert (mission["state"], mission["escalations"][0]["kind"]) == ("waiting", "budget")
+    until(lambda: swarm.asked("worker", turn=26))
+    swarm("answer", mission["escalations"][0]["id"], "allow")
+    gate.set()
+    mission = swarm.ended()
+    assert (mission["state"], mission["cap_usd"]) == ("done", 20.5)
+
+
+def test_raise_cap_lets_the_mission_finish(swarm, repo):
+    (question,) = swarm.launch(Swarm("a", 1, {"worker": talker(3)}), "--budget", "2")["escalations"]
+    assert "should be above" in repo.run("swarm", "answer", question["id"], "raise-cap", "--budget", "1").err
+    mission = swarm("answer", question["id"], "raise-cap", "--wait")
+
+    assert (mission["state"], mission["usd"]) == ("done", pytest.approx(bill(swarm)))
+    assert 2 < mission["usd"] < mission["cap_usd"] < 5
+    assert "answered already" in repo.run("swarm", "answer", question["id"], "reject").err
+
+
+@pytest.mark.parametrize(("answer", "state"), [("allow", "failed"), ("reject", "cancelled")])
+def test_a_mission_that_stops_at_its_cap_keeps_its_work_and_can_be_continued(swarm, answer, state):
+    (question,) = swarm.launch(Swarm("a", 1, {"worker": talker(3)}), "--budget", "2")["escalations"]
+    mission = swarm("answer", question["id"], answer, "--wait")
+
+    assert (mission["state"], mission["branch"]) == (state, None)
+    assert bill(swarm) <= 2
+    assert [swarm.files(ref) for ref in mission["refs"]] == [["README.md", "a/1.py"]]
+    mission = swarm("continue", "--budget", "10", "--wait")
+    assert (mission["state"], mission["refs"]) == ("done", [])
+    assert [each.turn for each in swarm.asked("worker")] == [0, 1, 2, 3, 4]
+    assert swarm.repo.git("for-each-ref", "refs/review-squad") == ""

@@ -1,0 +1,109 @@
+"""Several machines: real Postgres, and workers with folders of their own."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+
+from review_squad.settings.folders import user_file
+from support.programs import program
+from support.repo import COMMAND, configure
+from support.swarm import PRICES, Swarm, until, who
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+@pytest.fixture
+def postgres():
+    tools, port = program("initdb", "postgres").resolve().parent, free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}  # Postgres refuses to run as root
+        if user:
+            shutil.chown(folder, **user)
+        data, options = ["-D", f"{folder}/data"], {"cwd": folder, "stdout": subprocess.DEVNULL, "check": True, **user}
+        subprocess.run([tools / "initdb", *data, "-U", "swarm", "-A", "trust", "--no-sync"], **options)
+        flags = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off"
+        subprocess.run([tools / "pg_ctl", *data, "-o", flags, "-l", f"{folder}/log", "-w", "start"], **options)
+        try:
+            yield f"postgresql://swarm@127.0.0.1:{port}/postgres"
+        finally:
+            subprocess.run([tools / "pg_ctl", *data, "-m", "immediate", "stop"], **options)
+
+
+@pytest.fixture
+def join(tmp_path):
+    """Starts a worker that has the user's settings and none of their folders. Its requests carry its number as key."""
+    workers = []
+
+    def start():
+        home = tmp_path / f"machine-{len(workers)}"
+        values = yaml.safe_load(user_file().read_text())
+        values["providers"]["gateway"]["api_key_env"] = "MACHINE"
+        (home / "config/review-squad").mkdir(parents=True)
+        (home / "config/review-squad/config.yaml").write_text(yaml.safe_dump(values))
+        folders = {f"XDG_{kind}_HOME": str(home / kind.lower()) for kind in ("CONFIG", "STATE", "DATA", "CACHE")}
+        variables = os.environ | folders | {"HOME": str(home), "MACHINE": home.name}
+        with (home / "log").open("w") as log:
+            workers.append(subprocess.Popen([*COMMAND, "swarm", "worker"], cwd=home, env=variables, stderr=log))
+        return workers[-1], home
+
+    yield start
+    for worker in workers:
+        worker.kill()
+        worker.wait()
+
+
+def machine(request):
+    return request.headers.get("authorization", "home").removeprefix("Bearer ")
+
+
+def test_squads_spread_over_the_workers_and_a_dead_ones_are_taken_over(swarm, repo, model, postgres, join):
+    configure(model, prices=PRICES, swarm={"database_url": postgres})
+    repo.commit({"history.txt": "old\n"})
+    repo.write("uncommitted.txt", "new\n")
+    (doomed, first), (survivor, second) = join(), join()
+    until(lambda: all("has joined" in (home / "log").read_text() for home in (first, second)))
+    brain = Swarm("abcdef")
+    gate = brain.hold("worker", turn=1)
+    swarm.launch(brain, wait=False)
+    until(lambda: len(swarm.asked("worker", turn=1)) == 12)
+
+    assert Counter(map(machine, swarm.asked("worker", turn=1))) == {"machine-0": 4, "machine-1": 4, "home": 4}
+    assert len(list(Path(second).rglob("uncommitted.txt"))) == 2, "each of its squads has a worktree"
+    lost = {who(each) for each in swarm.asked("worker", turn=1) if machine(each) == "machine-0"}
+    doomed.kill()
+    gate.set()
+    mission = swarm.ended()
+
+    assert (mission["state"], mission["not_done"]) == ("done", [])
+    assert mission["result"]["files"] == [f"{squad}/{number}.py" for squad in "abcdef" for number in (1, 2)]
+    assert swarm.show(mission["branch"], "uncommitted.txt") == "new\n"
+    repo.git("fsck", "--strict")
+    asked = Counter((who(each), each.turn) for each in model.requests)
+    assert {key for key, times in asked.items() if times > 1} == {(name, 1) for name in lost}
+    assert repo.run("swarm", "events").out.count('"takeover"') == 2
+    until(lambda: not list(second.rglob("uncommitted.txt")))
+    survivor.terminate()
+    assert survivor.wait(60) == 0
+
+
+def test_a_database_that_cannot_be_reached_is_named_without_its_password(repo, model):
+    configure(model, swarm={"database_url": f"postgresql://me:hunter2@127.0.0.1:{free_port()}/missions"})
+    run = repo.run("swarm", "launch", "Do it.")
+    assert (run.status, "swarm.database_url" in run.err, "hunter2" in run.err) == (3, True, False)
+
+
+def test_a_worker_needs_a_database(repo, model):
+    worker = repo.spawn("swarm", "worker")
+    assert "Set `swarm.database_url`" in worker.communicate(timeout=120)[1]
+    assert worker.returncode == 2
