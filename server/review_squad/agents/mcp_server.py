@@ -12,6 +12,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from review_squad import prompts
+from review_squad.agents import swarm_tool
 from review_squad.domain.errors import SquadError
 from review_squad.domain.result import Review
 from review_squad.domain.scope import Scope
@@ -31,6 +32,7 @@ def create_server(folder: Path) -> MCPServer:
     server = MCPServer("review-squad", version=version("review-squad"), log_level="WARNING")
     workspace_of: Callable[[], Workspace] = cache(lambda: Workspace.at(folder))
     register(server, workspace_of)
+    swarm_tool.register(server, workspace_of)
     return server
 
 
