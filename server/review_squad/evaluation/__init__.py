@@ -1,0 +1,1 @@
+"""Measures the squad on changes with a known fault."""

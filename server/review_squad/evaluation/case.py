@@ -1,0 +1,30 @@
+"""A change with a known fault, and its clean twin."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from review_squad.domain.finding import Place
+
+Twin = Literal["faulty", "clean"]
+
+
+@dataclass(frozen=True)
+class Span:
+    path: str
+    line: int
+    end_line: int
+    quote: str = ""
+
+    def holds(self, place: Place) -> bool:
+        return place.path == self.path and place.line <= self.end_line and self.line <= place.end_line
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    reviewer: str  # whose job it is to find the fault
+    fault: str
+    trees: dict[Twin, tuple[str, str]]  # before and after, in the staging repository
+    at: tuple[Span, ...]  # a finding on any of these has found the fault
+    needs: tuple[Span, ...] = ()  # other code without which it cannot be seen
+    cross_file: bool = False  # some of that is in a file that the change leaves alone

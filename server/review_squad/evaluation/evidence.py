@@ -1,0 +1,36 @@
+"""Whether a reviewer's first request holds the code that is needed to see a fault. No model is involved."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from review_squad.code.privacy import Gate
+from review_squad.code.staging import Staging
+from review_squad.evaluation.case import Case, Span
+from review_squad.evaluation.trial import Trial
+from review_squad.review.request import Request
+from review_squad.settings.schema import Reviewer, Settings
+
+# The defaults, so that the figure is the same for everyone. The route is only named, and never asked.
+_SETTINGS = Settings(model="llamacpp/none", reviewers={"correctness": Reviewer()})
+_PART = re.compile(r'^<(change|context|rules) path=("[^\n]*")[^\n"]*>\n(.*?)^</\1>', re.MULTILINE | re.DOTALL)
+
+
+async def missing_code(staging: Staging, case: Case) -> list[Span]:
+    """What the best of its first requests lacks."""
+    tasks, _ = await Trial(staging, Gate(), case, "faulty", _SETTINGS, Request()).preview()
+    wanted = [*case.at, *case.needs]
+    return min((missing_from(task.shared, wanted) for task in tasks), key=len, default=wanted)
+
+
+def missing_from(request: str, wanted: Sequence[Span]) -> list[Span]:
+    """A quote counts only in its own file, unbroken, and not as a deleted line."""
+    shown: dict[str, str] = defaultdict(str)
+    for _, path, body in _PART.findall(request):
+        shown[json.loads(path)] += "@@" + _packed("".join(row[1:] for row in body.split("\n") if row[:1] != "-"))
+    return [span for span in wanted if _packed(span.quote) not in shown[span.path]]
+
+
+def _packed(text: str) -> str:
+    return "".join(text.split())

@@ -1,0 +1,105 @@
+"""All the cases under one route and one choice of evidence. What is done is kept, so that it resumes."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from review_squad import prompts
+from review_squad.domain.finding import Severity
+from review_squad.domain.text import digest
+from review_squad.evaluation.scores import Score, score
+from review_squad.evaluation.trial import Observed, Trial
+from review_squad.models.routes import is_local, resolve, routes_in_use
+from review_squad.models.task import ModelError
+from review_squad.store.repository import Table
+
+HOSTED_AT_ONCE = 4  # a local server takes requests in turn, which would count as the model's time
+_LASTING = ("offline", "budget", "key", "route")
+
+
+@dataclass(frozen=True)
+class Variant:
+    route: str | None  # of every reviewer; None for the user's own routes
+    evidence: bool
+    second_opinion: bool
+    reviews: int  # those that were complete, which are all that the scores count
+    incomplete: dict[str, list[str]]  # by reason, the reviews that were not
+    squad: Score
+    reviewers: dict[str, Score]
+
+
+@dataclass
+class _Entry:
+    trial: Trial
+    keys: list[str]  # of its result after the squad, and after the second opinion
+    usd: float | None
+    seen: list[Observed] = field(default_factory=list)
+    error: str = "It was not run."
+
+
+class Experiment:
+    """With and without the second opinion are one run, seen before and after it, so both judge the same findings."""
+
+    def __init__(self, route: str | None, trials: Sequence[Trial], kept: Table[Observed]) -> None:
+        self._route, self._trials, self._kept = route, trials, kept
+        self._settings = trials[0].settings
+        self._entries: list[_Entry] = []
+        self._stopped: str | None = None
+
+    async def plan(self, *, fresh: bool) -> None:
+        settings = self._settings
+        critic = [repr(settings.second_opinion), prompts.verbatim("critique/opinion_system")]
+        for trial in self._trials:
+            tasks, usd = await trial.preview()
+            sent = (
+                repr((resolve(settings, t.route), t.effort, t.max_tokens, t.system, t.shared, t.brief)) for t in tasks
+            )
+            key = digest(*trial.case.trees[trial.twin], repr((trial.case.at, settings.deny_tools)), *sent)
+            entry = _Entry(trial, [key] if settings.second_opinion.mode == "off" else [key, digest(key, *critic)], usd)
+            if not fresh and len(found := self._kept.many(entry.keys)) == len(entry.keys):
+                entry.seen = [found[each] for each in entry.keys]
+            self._entries.append(entry)
+
+    @property
+    def prices(self) -> list[float | None]:
+        """Of each review that is still to do."""
+        return [entry.usd for entry in self._entries if not entry.seen]
+
+    async def run(self, on_review: Callable[[], None]) -> None:
+        local = any(is_local(self._settings, route) for route in routes_in_use(self._settings))
+        slots = asyncio.Semaphore(1 if local else HOSTED_AT_ONCE)
+
+        async def one(entry: _Entry) -> None:
+            async with slots:
+                await self._review(entry)
+            on_review()
+
+        await asyncio.gather(*(one(entry) for entry in self._entries if not entry.seen))
+
+    def variant(self, floor: Severity, *, second_opinion: bool) -> Variant:
+        stage = int(second_opinion)
+        results = [(e.trial.case, e.trial.twin, e.seen[stage]) for e in self._entries if len(e.seen) > stage]
+        incomplete: dict[str, list[str]] = {}
+        for entry in (each for each in self._entries if len(each.seen) <= stage):
+            incomplete.setdefault(entry.error, []).append(f"{entry.trial.case.name} ({entry.trial.twin})")
+        roles = dict.fromkeys(role for _, _, seen in results for role in seen.work)
+        reviewers = {role: score(results, floor, role) for role in roles}
+        evidence = self._trials[0].request.evidence
+        return Variant(
+            self._route, evidence, second_opinion, len(results), incomplete, score(results, floor), reviewers
+        )
+
+    async def _review(self, entry: _Entry) -> None:
+        if self._stopped:
+            entry.error = self._stopped
+            return
+        try:
+            async with aclosing(entry.trial.run()) as stages:
+                async for observed in stages:
+                    self._kept.put(entry.keys[len(entry.seen)], observed)
+                    entry.seen.append(observed)
+        except ModelError as error:
+            entry.error = str(error)
+            if error.trouble in _LASTING:
+                self._stopped = entry.error

@@ -1,0 +1,125 @@
+"""One twin of one case, put through the real pipeline with a store of its own."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from review_squad.code.privacy import Gate
+from review_squad.code.snapshot import Snapshot
+from review_squad.code.staging import Staging
+from review_squad.critique.findings import Critic
+from review_squad.domain.finding import Finding, Severity
+from review_squad.domain.result import Usage
+from review_squad.domain.scope import Scope
+from review_squad.evaluation.case import Case, Twin
+from review_squad.models.client import Models
+from review_squad.models.task import ModelError, Outcome, Result, Task
+from review_squad.review.pipeline import Listener, Pipeline
+from review_squad.review.reply import Submission
+from review_squad.review.request import Request
+from review_squad.settings.schema import Settings
+from review_squad.store.repository import Store
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A finding that the user would have been shown."""
+
+    votes: dict[str, Severity]
+    on_fault: bool
+
+
+@dataclass(frozen=True)
+class Work:
+    usage: Usage
+    began: float  # seconds into the review
+    ended: float
+
+
+@dataclass(frozen=True)
+class Observed:
+    marks: tuple[Mark, ...]
+    work: dict[str, Work]  # by role
+
+
+class Metered(Models):
+    """Keeps each role's tokens and time apart."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._usage: dict[str, Usage] = defaultdict(Usage)
+        self._times: dict[str, list[float]] = defaultdict(list)
+        self._start = time.monotonic()
+        self.failure: ModelError | None = None
+
+    async def run(self, task: Task[Result]) -> Outcome[Result]:
+        role = re.findall(r"^Role: (\S+)", task.brief, re.MULTILINE)[0]
+        self._times[role].append(time.monotonic() - self._start)
+        try:
+            return await Models(self.settings, usage=self._usage[role]).run(task)
+        except ModelError as error:
+            self.failure = error
+            raise
+        finally:
+            self._times[role].append(time.monotonic() - self._start)
+
+    @property
+    def work(self) -> dict[str, Work]:
+        return {role: Work(replace(self._usage[role]), times[0], times[-1]) for role, times in self._times.items()}
+
+
+@dataclass(frozen=True)
+class Trial:
+    staging: Staging
+    gate: Gate
+    case: Case
+    twin: Twin
+    settings: Settings
+    request: Request
+
+    async def preview(self) -> tuple[list[Task[Submission]], float | None]:
+        with self._pipeline(Models(self.settings)) as (pipeline, _):
+            return await pipeline.preview()
+
+    async def run(self) -> AsyncGenerator[Observed, None]:
+        """After the squad, and again after any second opinion. Raises ModelError if either is incomplete."""
+        models = Metered(self.settings)
+        with self._pipeline(models) as (pipeline, store):
+            review = await pipeline.run()
+            if review.incomplete:
+                raise models.failure or ModelError("other", "Some of the change was not read.")
+            yield self._observed(review.findings, models)
+            if self.settings.second_opinion.mode != "off":
+                symbols = pipeline.symbols
+                critic = Critic(store, models, symbols, pipeline.units, lambda: symbols.snapshot, lambda _: None)
+                await critic.judge(critic.take(review.findings))
+                findings = store.findings.all()
+                if error := next(
+                    (each.opinion.error for each in findings if each.opinion and each.opinion.error), None
+                ):
+                    raise models.failure or ModelError("invalid", error)
+                yield self._observed(findings, models)
+
+    @contextmanager
+    def _pipeline(self, models: Models) -> Iterator[tuple[Pipeline, Store]]:
+        request = replace(self.request, scope=Scope("commit", self.staging.commit(*self.case.trees[self.twin])))
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            store, working = Store(Path(folder)), Snapshot(self.staging.repository, self.gate)
+            yield Pipeline(working, store, self.settings, models, request, Listener()), store
+
+    def _observed(self, findings: list[Finding], models: Metered) -> Observed:
+        marks = (
+            Mark(
+                {key: each.revised_severity or severity for key, severity in each.votes.items()},
+                self.twin == "faulty" and any(span.holds(each.place) for span in self.case.at),
+            )
+            for each in findings
+            # One that its reviewer has defended against the second opinion stands.
+            if each.state == "open" and (each.history or not (each.opinion and each.opinion.verdict == "disagree"))
+        )
+        return Observed(tuple(marks), models.work)

@@ -1,0 +1,97 @@
+"""Measures the user's models on changes with a known fault. The user's repository and its store are not touched."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import get_args
+
+from review_squad.code.privacy import Gate
+from review_squad.code.staging import Staging
+from review_squad.domain.errors import SquadError
+from review_squad.domain.finding import Severity
+from review_squad.evaluation.bundled import bundled_cases
+from review_squad.evaluation.case import Twin
+from review_squad.evaluation.evidence import missing_code
+from review_squad.evaluation.experiment import Experiment
+from review_squad.evaluation.history import history_cases
+from review_squad.evaluation.report import Report
+from review_squad.evaluation.trial import Observed, Trial
+from review_squad.review.members import chosen_keys, member
+from review_squad.review.request import Request
+from review_squad.service.workspace import Workspace
+from review_squad.settings.folders import state_folder
+from review_squad.settings.schema import Settings
+from review_squad.store.repository import Store
+
+
+@dataclass(frozen=True)
+class Question:
+    cases: tuple[str, ...] = ()  # patterns for the names of bundled cases
+    history: int | None = None  # how many of the user's bug fixes to take in their place
+    routes: tuple[str, ...] = ()  # each takes the place of every reviewer's route
+    only: tuple[str, ...] = ()
+    evidence: tuple[bool, ...] = (True,)
+    second_opinion: tuple[bool, ...] = ()  # by default, as the settings say
+    min_severity: Severity | None = None
+    fresh: bool = False
+
+
+class Evaluation:
+    """`plan` sends nothing. After it, `prices` says what `run` would cost."""
+
+    def __init__(self, workspace: Workspace, question: Question, scratch: Path) -> None:
+        if question.history and question.cases:
+            raise SquadError("--case chooses among the bundled cases, so it cannot go with --history.")
+        self._question, self.settings = question, workspace.load().settings
+        self._opinions = question.second_opinion or (self.settings.second_opinion.mode != "off",)
+        self._routes = {route: self._settings_for(route) for route in question.routes or [None]}
+        self._staging = Staging(scratch / "cases", workspace.repository if question.history else None)
+        if question.history:
+            working = workspace.snapshot()
+            cases, self._gate = history_cases(self._staging, working, question.history), working.gate
+        else:
+            cases, self._gate = bundled_cases(self._staging, question.cases), Gate()
+        self.report = Report(cases, not question.history, question.min_severity or self.settings.min_severity)
+        self.experiments: list[Experiment] = []
+
+    async def plan(self) -> None:
+        question, cases = self._question, self.report.cases
+        if self.report.bundled:
+            self.report.missing = {case.name: await missing_code(self._staging, case) for case in cases}
+        store = Store(state_folder() / "evaluation")
+        store.prune()
+        for (route, settings), evidence in product(self._routes.items(), question.evidence):
+            if any(member(settings, key) for key in chosen_keys(settings, question.only, ())):
+                request = Request(only=question.only, evidence=evidence)
+                twins = product(cases, get_args(Twin))
+                trials = [Trial(self._staging, self._gate, case, twin, settings, request) for case, twin in twins]
+                self.experiments.append(Experiment(route, trials, store.table("observed", Observed)))
+                await self.experiments[-1].plan(fresh=question.fresh)
+
+    @property
+    def prices(self) -> list[float | None]:
+        """Of each review that is still to do, before any tool call or second opinion."""
+        return [price for each in self.experiments for price in each.prices]
+
+    async def run(self, on_review: Callable[[], None]) -> None:
+        for experiment in self.experiments:
+            await experiment.run(on_review)
+            floor = self.report.min_severity
+            self.report.variants += [experiment.variant(floor, second_opinion=each) for each in self._opinions]
+
+    def _settings_for(self, route: str | None) -> Settings:
+        """The built-in checks are off, as what they find says nothing about a model."""
+        settings = self.settings
+        mode = "advisory" if settings.second_opinion.mode == "off" else settings.second_opinion.mode
+        opinion = settings.second_opinion.model_copy(update={"mode": mode if any(self._opinions) else "off"})
+        changes = {"checks": False, "second_opinion": opinion}
+        if route is not None:
+            provider, _, model = route.partition("/")
+            if provider not in settings.providers or not model:
+                raise SquadError(
+                    f"{route!r} is not a route. Use provider/model, with one of {', '.join(settings.providers)}."
+                )
+            reviewers = {key: each.model_copy(update={"model": None}) for key, each in settings.reviewers.items()}
+            changes |= {"model": route, "reviewers": reviewers}
+        return settings.model_copy(update=changes)
