@@ -32,7 +32,8 @@ _TYPED = "|".join(
     (
         _after("class|interface|enum(?: class)?|record|# *define|using")
         + r"|(?:typedef )?(?:struct|union) NAME\s*+[{:]",
-        r"[ \t]*+(?!return|new |throw|else|await)(?:[^\s(=;{*&]++[ *&]++){1,10}?(?:\w++::)*NAME *+(?:(?:<\w*>)?[(=;{\[]|\r?$)",
+        r"[ \t]*+(?!return|new |throw|else|await)(?:[^\s(=;{*&]++[ *&]++){1,10}?"
+        r"(?:\w++::)*NAME *+(?:(?:<\w*>)?[(=;{\[]|\r?$)",
         r"NAME\(|[ \t]++(?=[A-Z]\w*+ *+[,(=])NAME",  # a C function below its type; a member of an enum
     )
 )

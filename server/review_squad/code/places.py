@@ -52,11 +52,24 @@ def place_of_line(source: Source, line: int) -> Place | None:
 def follow(place: Place, source: Source, within: Span | None = None) -> Place | None:
     """Where `place` is in this version, or None if its code is gone. `within` is a first and last line."""
     start = source.offset(place.line, place.column)
-    span = start, start + len(place.quote)
-    unmoved = source.text.startswith(place.quote, start) and source.position(start) == (place.line, place.column)
-    inside = not within or within[0] <= place.line <= within[1]
-    if unmoved and inside and source.path == place.path and _context(source.text, span) == (place.above, place.below):
-        return place
+    # Nearly always it has not moved, or has moved with all that is around it.
+    for at in (start, source.text.find(place.quote) if place.twins == 1 else -1):
+        span = at, at + len(place.quote)
+        if (
+            at >= 0
+            and source.text.startswith(place.quote, at)
+            and _context(source.text, span) == (place.above, place.below)
+        ):
+            where = (*source.position(span[0]), *source.position(span[1]))
+            if not within or within[0] <= where[0] <= within[1]:
+                same = (source.path, *where) == (place.path, place.line, place.column, place.end_line, place.end_column)
+                return (
+                    place
+                    if same
+                    else replace(
+                        place, path=source.path, line=where[0], column=where[1], end_line=where[2], end_column=where[3]
+                    )
+                )
     spans = find_quote(source, place.quote)
     allowed = [each for each in spans if not within or within[0] <= source.position(each[0])[0] <= within[1]]
     if not allowed:

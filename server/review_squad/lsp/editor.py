@@ -23,7 +23,7 @@ from review_squad.lsp.project import TYPING_SECONDS, Project
 from review_squad.service.session import Progress, Session
 from review_squad.service.status import status_of
 
-_ANNOUNCE_SECONDS = 0.1
+_ANNOUNCE_SECONDS = 0.05
 
 
 class Editor:
@@ -201,7 +201,9 @@ class Editor:
         """Sends the status and the findings soon, if they have changed and the client wants them."""
         if self.client.wants_notifications and not self._announcing:
             self._announcing = True
-            asyncio.get_running_loop().call_later(_ANNOUNCE_SECONDS, self._announce)
+            # The longer the list, the less often it is worth sending.
+            listed = sum(len(shown.listed) for each in self.projects.values() for shown in each.shown.values())
+            asyncio.get_running_loop().call_later(_ANNOUNCE_SECONDS + listed / 1000, self._announce)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
         """For work that is no job of the user's, such as waiting for an answer to a question."""

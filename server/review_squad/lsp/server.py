@@ -2,12 +2,14 @@
 
 import gc
 import importlib
+import logging
 import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 if TYPE_CHECKING:
@@ -79,10 +81,16 @@ class Server(LanguageServer):
         return await execute(self.editor, params, functions.get(snake))
 
 
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    """A command that we refuse has its answer. A traceback in the log would make it look like a crash."""
+    return not (record.exc_info and type(record.exc_info[1]) in (JsonRpcException, JsonRpcInvalidParams))
+
+
 def serve_stdio() -> None:
     protocol_stream = sys.stdout.buffer
     sys.stdout = sys.stderr  # a stray print must not reach the protocol
     # So that neither a busy thread nor a full collection holds up typing.
     sys.setswitchinterval(0.0002)
     gc.set_threshold(2000, 10, 200)
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
     Server().start_io(sys.stdin.buffer, protocol_stream)
