@@ -1,7 +1,7 @@
 /** The language client, and where it departs from the library's defaults. */
 
 import type { ChildProcess } from "node:child_process";
-import { commands, type ExtensionContext, Uri } from "vscode";
+import { type ExtensionContext, Uri } from "vscode";
 import {
   CloseAction,
   ErrorAction,
@@ -11,6 +11,7 @@ import {
   ShowMessageNotification,
 } from "vscode-languageclient/node";
 import { log, tell } from "./messages";
+import { showPage } from "./pages";
 import { settingsFor } from "./settings";
 
 export class Client extends LanguageClient {
@@ -37,7 +38,7 @@ export class Client extends LanguageClient {
         },
         window: {
           showDocument: async ({ uri }) => {
-            await commands.executeCommand("markdown.showPreviewToSide", Uri.parse(uri));
+            await showPage(Uri.parse(uri));
             return { success: true };
           },
         },

@@ -20,6 +20,7 @@ export async function findExecutable(environment: Environment): Promise<string> 
     "The server is not installed. Install the copy that comes with this extension? It gets a Python environment " +
       "of its own, and pip downloads its dependencies.",
     { Install: "reviewSquad.install", "Use My Own": OPEN_SETTING },
+    "info",
   );
 }
 

@@ -14,6 +14,7 @@ export class Problem extends Error {
   constructor(
     message: string,
     readonly buttons: Buttons = {},
+    readonly level: keyof typeof SHOW = "error",
   ) {
     super(message);
   }
@@ -30,6 +31,7 @@ const SHOW = {
 const ADVICE = [
   ["`review-squad setup`", "Set Up a Model", "reviewSquad.setup"],
   ["`review-squad doctor`", "Check the Setup", "reviewSquad.doctor"],
+  ["The opinions command", "Show Opinions", "reviewSquad.opinions"],
 ] as const;
 
 export function tell(level: keyof typeof SHOW, message: string, buttons: Buttons = {}): void {
@@ -47,7 +49,7 @@ export function tell(level: keyof typeof SHOW, message: string, buttons: Buttons
 
 export function report(error: unknown): void {
   if (error instanceof Problem) {
-    tell("error", error.message, error.buttons);
+    tell(error.level, error.message, error.buttons);
   } else {
     log.error(error instanceof Error ? error : String(error));
     tell("error", error instanceof Error ? error.message : String(error), SHOW_LOG);

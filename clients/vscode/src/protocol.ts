@@ -12,6 +12,13 @@ export interface Opinion {
   error: string | null;
 }
 
+/** On one of our answers, or on a coding agent's turn. */
+export interface StoredOpinion extends Opinion {
+  id: string;
+  kind: "answer" | "turn";
+  text: string;
+}
+
 export interface HistoryEvent {
   kind: "kept" | "revised" | "withdrawn" | "dismissed" | "restored";
   at: number;
@@ -46,8 +53,9 @@ export interface Status {
   usd_today: number;
 }
 
+export type Answer = "allow" | "reject" | "raise-cap";
+
 export interface Mission {
   id: string;
-  state: string;
-  escalations: { id: string; kind: string; text: string }[];
+  escalations: { id: string; kind: string; text: string; answers: Answer[] }[];
 }

@@ -12,7 +12,7 @@ import type { Finding, Status } from "./protocol";
 
 const PREFIX = "review-squad.";
 const START_SECONDS = 60;
-const RUNS_CODE = new Set(["prove", "swarm"]);
+const RUNS_CODE = /^(prove|swarm)/;
 
 export class Server {
   findings: Finding[] = [];
@@ -61,7 +61,7 @@ export class Server {
 
   /** Runs one of the commands in docs/protocol.md. */
   async run<Result = unknown>(name: string, argument: object = {}): Promise<Result> {
-    if (RUNS_CODE.has(name)) requireTrust();
+    if (RUNS_CODE.test(name)) requireTrust();
     const { client } = await this.ready();
     try {
       return await client.sendRequest(ExecuteCommandRequest.type, { command: PREFIX + name, arguments: [argument] });

@@ -2,6 +2,7 @@
 
 import { Range, Uri, window, workspace } from "vscode";
 import { tell } from "./messages";
+import { activePage } from "./pages";
 import { type Finding, SEVERITIES } from "./protocol";
 import { place, withoutIcons } from "./wording";
 
@@ -45,9 +46,9 @@ export function activeFile(): Uri | undefined {
   return uri?.scheme === "file" ? uri : undefined;
 }
 
-/** The active file's repository, unless that file lies outside the workspace. Else the server takes the last used. */
+/** Names the repository of the active page or workspace file. Without one, the server takes the one last used. */
 export function here(): { uri?: string } {
   const file = activeFile();
   const inside = file && (!workspace.workspaceFolders || workspace.getWorkspaceFolder(file));
-  return inside ? { uri: file.toString() } : {};
+  return { uri: (activePage() ?? (inside ? file : undefined))?.toString() };
 }

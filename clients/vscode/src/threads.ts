@@ -63,7 +63,11 @@ export class Threads implements Disposable {
   }
 
   private create(finding: Finding): CommentThread {
-    const thread = this.controller.createCommentThread(Uri.parse(finding.uri), rangeOf(finding), []);
+    const thread = this.controller.createCommentThread(
+      Uri.parse(finding.uri),
+      rangeOf(finding),
+      conversationOf(finding),
+    );
     return Object.assign(thread, { findingId: finding.id } satisfies Target);
   }
 }

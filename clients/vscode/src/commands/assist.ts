@@ -1,8 +1,11 @@
 /** Questions, and second opinions on answers and on coding agents' turns. */
 
 import { window } from "vscode";
+import { tell } from "../messages";
+import type { StoredOpinion } from "../protocol";
 import type { Server } from "../server";
 import { activeFile, chooseFinding, here, type Target } from "../targets";
+import { verdict, withoutIcons } from "../wording";
 
 export function assistCommands(server: Server) {
   async function ask(prompt: string, about: object): Promise<void> {
@@ -28,6 +31,24 @@ export function assistCommands(server: Server) {
 
     followUp: () => ask("Ask a follow-up question.", { ...here(), follow_up: true }),
     opinions: () => server.run("opinions", here()),
-    handBack: () => server.run("handBack", here()),
+
+    async handBack() {
+      const where = here();
+      const { opinions } = await server.run<{ opinions: StoredOpinion[] }>("opinions", { ...where, show: false });
+      const items = opinions.reverse().flatMap(choices);
+      if (!items.length) return tell("info", "No second opinion on an answer or an agent's turn has a comment.");
+      const picked = await window.showQuickPick(items, { placeHolder: "Which comment?", matchOnDetail: true });
+      if (!picked) return;
+      const { opinion, comment } = picked;
+      await server.run(opinion.kind === "turn" ? "handBack" : "reconsider", { ...where, id: opinion.id, comment });
+    },
   };
+}
+
+function choices(opinion: StoredOpinion) {
+  const subject = opinion.kind === "turn" ? "an agent's turn" : "an answer";
+  const detail = withoutIcons(`On ${subject}: ${opinion.text.slice(0, 200)}`);
+  const about = { opinion, detail, description: verdict(opinion) };
+  const each = opinion.comments.map(({ text }, comment) => ({ ...about, label: withoutIcons(text), comment }));
+  return each.length > 1 ? [{ ...about, label: `All ${each.length} comments`, comment: undefined }, ...each] : each;
 }

@@ -23,7 +23,12 @@ export function setupCommands(server: Server, { extension }: ExtensionContext) {
     install: () => server.install(),
     restart: () => server.restart(),
     showLog: () => log.show(),
-    getStarted: () => commands.executeCommand("workbench.action.openWalkthrough", `${extension.id}#start`),
+    async getStarted() {
+      // VS Code loads extensions' walkthroughs when a first one is asked for, and meanwhile shows its own.
+      for (const _ of ["load", "show"]) {
+        await commands.executeCommand("workbench.action.openWalkthrough", `${extension.id}#start`);
+      }
+    },
     getPython: () => env.openExternal(Uri.parse("https://www.python.org/downloads/")),
     openSettings: () => commands.executeCommand("workbench.action.openSettings", `@ext:${extension.id}`),
     openExecutableSetting: () => commands.executeCommand("workbench.action.openSettings", `${SECTION}.${EXECUTABLE}`),

@@ -2,12 +2,12 @@
 
 import { window } from "vscode";
 import { tell } from "../messages";
-import type { Mission } from "../protocol";
+import type { Answer, Mission } from "../protocol";
 import { requireTrust, type Server } from "../server";
 import { here } from "../targets";
 import { withoutIcons } from "../wording";
 
-const ANSWERS = { Allow: "allow", Reject: "reject", "Raise the Cap": "raise-cap" };
+const TITLES: Record<Answer, string> = { allow: "Allow", reject: "Reject", "raise-cap": "Raise the Cap" };
 
 export function swarmCommands(server: Server) {
   const swarm = (action: string, more: object = {}) => server.run<Mission>("swarm", { ...here(), action, ...more });
@@ -31,11 +31,11 @@ export function swarmCommands(server: Server) {
       const items = escalations.map((each) => ({ label: withoutIcons(each.text), description: each.kind, each }));
       const asked = items.length > 1 ? await window.showQuickPick(items, { placeHolder: "Which question?" }) : items[0];
       if (!asked) return;
-      const titles = Object.keys(ANSWERS) as (keyof typeof ANSWERS)[];
+      const { id, text, answers } = asked.each;
+      const buttons = answers.map((answer) => ({ title: TITLES[answer], answer }));
       // A dialog shows all of the text, and shows it as text.
-      const detail = asked.each.text;
-      const title = await window.showWarningMessage("The swarm asks", { modal: true, detail }, ...titles);
-      if (title) await swarm("answer", { escalation: asked.each.id, answer: ANSWERS[title] });
+      const pressed = await window.showWarningMessage("The swarm asks", { modal: true, detail: text }, ...buttons);
+      if (pressed) await swarm("answer", { escalation: id, answer: pressed.answer });
     },
 
     swarmStatus: () => swarm("status"),
