@@ -54,6 +54,11 @@ async def test_an_editable_install_imports_the_copy(copy, project):
     assert (await sandbox.run("python -c 'import shop'", copy, project=project)).output == "copy\n"
 
 
+async def test_a_python_that_the_command_names_is_lent(copy, project):
+    ran = await sandbox.run(f"{project}/.venv/bin/python -c 'print(6 * 7)'; ls {project}", copy)
+    assert ran.output == "42\n"
+
+
 async def test_nested_node_modules_are_lent(copy, project):
     (project / "src/node_modules/left-pad").mkdir(parents=True)
     assert (await sandbox.run("ls src/node_modules", copy, project=project)).output == "left-pad\n"

@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from pydantic import BaseModel
 
 from review_squad.assist.syntax import breakage
-from review_squad.code.places import follow, place_at, span_of
+from review_squad.code.places import find_quote, follow, place_at, span_of
 from review_squad.code.secrets import masked
 from review_squad.code.snapshot import Snapshot
 from review_squad.code.source import Source
@@ -34,6 +34,12 @@ class Hunk:
     path: str
     place: Place | None  # None makes a new file
     replacement: str
+    quote: str = ""  # what it replaces: the code at `place`, with any white space around it
+    twin: int = 0  # how many equal quotes stand before it
+
+
+def hunk_at(source: Source, place: Place, replacement: str, quote: str | None = None) -> Hunk:
+    return Hunk(source.path, place, replacement, quote or place.quote, _twin(source, place))
 
 
 class BrokenSyntaxError(RefusedError):
@@ -90,19 +96,20 @@ def _hunk(snapshot: Snapshot, edit: Edit, near: Place, *, literal: bool) -> Hunk
         return Hunk(destination(snapshot, path, new=True), None, ended)
     source = snapshot.read(path := destination(snapshot, path, new=False))
     found = anchor(snapshot, [], path, quote, near.line if near.path == path else None, replacement)
-    if literal and source.text.count(quote) == 1 and found:
-        start = source.text.index(quote)
-        return Hunk(path, place_at(source, (start, start + len(quote))), replacement)
     if not found:
         raise RefusedError(f"{path} does not hold the quoted code {_named(quote)}.")
-    if found.place.twins > 1 and not found.place.overlaps(near):
-        raise RefusedError(f"{_named(quote)} stands {found.place.twins} times in {path}, so its place is unclear.")
-    start = span_of(found.place, source)[0] - _lead(quote)
-    if literal and start >= 0 and source.text.startswith(quote, start):
-        return Hunk(path, place_at(source, (start, start + len(quote))), replacement)
+    place = found.place
+    if source.text.count(quote) == 1:  # as written, though it may have twins that are laid out differently
+        start = source.text.index(quote) + _lead(quote)
+        if (span := (start, start + len(quote.strip()))) in find_quote(source, quote) and literal:
+            return hunk_at(source, place_at(source, span), replacement, quote)
+    if place.twins > 1 and not place.overlaps(near):
+        raise RefusedError(f"{_named(quote)} stands {place.twins} times in {path}, so its place is unclear.")
+    if literal and _start(source, place, quote) is not None:
+        return hunk_at(source, place, replacement, quote)
     if found.replacement is None:
         raise RefusedError(f"The edit of {_named(quote)} in {path} changes nothing, or writes a masked secret.")
-    return Hunk(path, found.place, found.replacement)
+    return hunk_at(source, place, found.replacement)
 
 
 def _rewrite(snapshot: Snapshot, path: str, hunks: list[Hunk]) -> Rewrite:
@@ -125,34 +132,34 @@ def _rewrite(snapshot: Snapshot, path: str, hunks: list[Hunk]) -> Rewrite:
 
 
 def _located(source: Source | None, hunk: Hunk) -> Splice:
-    """Its lines may have moved, but must read as they did. Among equal lines, so must their surroundings."""
+    """Its lines may have moved, but must read as they did, and must not be mistaken for a twin."""
     if not source or not (then := hunk.place):
         return Splice(0, 0, hunk.replacement)
     now = follow(then, source)
-    # Where it has moved, its place no longer has the white space that the quote began with.
-    start = span_of(now, source)[0] - _lead(then.quote) + _lead(now.quote) if now else -1
-    if start >= 0 and source.text.startswith(then.quote, start):
-        now = place_at(source, (start, start + len(then.quote)))
-        surroundings = (now.above == then.above, now.below == then.below)
-        inner = hunk.replacement.find(then.quote)
-        if not all(surroundings) and 0 <= inner <= start and source.text.startswith(hunk.replacement, start - inner):
+    if now and (start := _start(source, now, hunk.quote)) is not None:
+        undisturbed = (now.above, now.below) == (then.above, then.below)
+        inner = hunk.replacement.find(hunk.quote)
+        if not undisturbed and 0 <= inner <= start and source.text.startswith(hunk.replacement, start - inner):
             raise RefusedError(f"The edit at {then} is in the file already.")
-        same_lines = _own_lines(now) == _own_lines(then)
-        if same_lines and (all(surroundings) or now.twins == then.twins == 1 or _is_singled_out(then, now)):
-            return Splice(start, start + len(then.quote), hunk.replacement)
+        same_twin = (now.twins, _twin(source, now)) == (then.twins, hunk.twin)
+        if now.excerpt == then.excerpt and (same_twin or (undisturbed and _stands_out(then) and _stands_out(now))):
+            return Splice(start, start + len(hunk.quote), hunk.replacement)
     raise RefusedError(f"The code at {then} has changed since the edit was made, so the edit no longer fits.")
 
 
-def _own_lines(place: Place) -> list[str]:
-    """A quote that begins or ends with a line end has nothing of the line beyond it."""
-    lines = place.excerpt.split("\n")
-    ends_outside = place.quote.endswith("\n") and len(lines) > place.quote.count("\n")
-    return lines[place.quote.startswith("\n") : len(lines) - ends_outside]
+def _start(source: Source, place: Place, quote: str) -> int | None:
+    """Where `quote` begins, if it stands around `place` letter for letter."""
+    start = span_of(place, source)[0] - _lead(quote)
+    return start if start >= 0 and source.text.startswith(quote, start) else None
 
 
-def _is_singled_out(then: Place, now: Place) -> bool:
-    sides = [len(old) for old, new in ((then.above, now.above), (then.below, now.below)) if old == new]
-    return now.twins == then.twins and sum(sides) > max(then.rival, now.rival)
+def _stands_out(place: Place) -> bool:
+    """No twin has the same code around it."""
+    return place.rival < len(place.above + place.below)
+
+
+def _twin(source: Source, place: Place) -> int:
+    return sum(start < span_of(place, source)[0] for start, _ in find_quote(source, place.quote))
 
 
 def _narrowed(text: str, splice: Splice) -> Iterator[Splice]:

@@ -10,9 +10,9 @@ from pathlib import Path
 from review_squad import prompts
 from review_squad.assist.author import Author, material_of
 from review_squad.assist.fix import Patch, fixes_in, patch_for
-from review_squad.assist.patch import Edit, Hunk, rewrites
+from review_squad.assist.patch import Edit, Hunk, hunk_at, rewrites
 from review_squad.assist.results import Result
-from review_squad.assist.runners import usual_command
+from review_squad.assist.runners import runs_only, usual_command
 from review_squad.assist.trials import Bench, Trial
 from review_squad.code import sandbox
 from review_squad.code.copying import copy_working_tree, secrets_in
@@ -96,7 +96,7 @@ class Prover:
         if not (command := self._command(path)):
             return Trial(Result("unknown", f"There is no usual way to run {path}. Set `test_command`."), "")
         is_new = not self.snapshot.get(path)
-        alone = is_new and (path in command if self.test_command else not path.endswith((".go", ".rs")))
+        alone = is_new and (path in command if self.test_command else runs_only(path))
         return await bench.trial(command, path, rewrites(self.snapshot, test.hunks, parse=False), alone=alone)
 
     def _command(self, path: str) -> str | None:
@@ -130,7 +130,7 @@ class Prover:
         place, suggestion = self.finding.place, self.finding.replacement
         if proposed := fixes_in(self.store).get(self.finding.id):
             return proposed.hunks
-        return () if suggestion is None else (Hunk(place.path, place, suggestion),)
+        return () if suggestion is None else (hunk_at(self.snapshot.read(place.path), place, suggestion),)
 
 
 def _main_file(test: Patch) -> str:

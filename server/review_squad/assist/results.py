@@ -12,9 +12,11 @@ _NO_TESTS = re.compile(r"no tests ran|^Ran 0 tests|No tests? (files )?found|no t
 _NOTHING_PASSED = re.compile(
     r"^Ran 0 tests|^Ran 1 test .*\s+OK \(skipped|^(#|ℹ) pass 0|^\s*0 passing"
     r"|^\s*Tests:?\s+\d+ skipped(, \d+ total| \()"
-    r"|Tests run: (?P<all>\d+), Failures: 0, Errors: 0, Skipped: (?P=all)$",
+    r"|Tests run: (?P<all>\d+), Failures: 0, Errors: 0, Skipped: (?P=all)$|no tests to run|\b0 passed",
     re.MULTILINE,
 )
+_PASSES = re.compile(r"\b[1-9]\d* passed")
+_OK = re.compile(r"^OK\b", re.MULTILINE)
 _DID_NOT_LOAD = re.compile(
     r"""\b(SyntaxError|IndentationError|ImportError|ModuleNotFoundError|NameError|ReferenceError|LoadError)\b
     |ERROR\ collecting|\bERROR:\ setUp|\bin\ setUp\b|Cannot\ find\ (module|package)|ERR_MODULE_NOT_FOUND
@@ -25,8 +27,8 @@ _DID_NOT_LOAD = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _A_TEST_FAILED = re.compile(
-    r"AssertionError|^\s*(--- )?FAIL(ED|URES)?\b|^\s*not ok\b|test result: FAILED|\b[1-9]\d* (failed|failing|failures?)\b"
-    r"|\b(Failures|Errors): [1-9]|^(#|ℹ) fail [1-9]",
+    r"AssertionError|^\s*(--- )?FAIL(ED|URES)?\b|^\s*not ok\b|test result: FAILED"
+    r"|\b[1-9]\d* (failed|failing|failures?)\b|\b(Failures|Errors): [1-9]|^(#|ℹ) fail [1-9]",
     re.MULTILINE,
 )
 _NEVER_THE_FINDING = re.compile(r"ImportError|ModuleNotFoundError|SyntaxError|MemoryError|Failed: Timeout")
@@ -43,10 +45,11 @@ class Result:
 
 def is_green(run: Run) -> bool:
     """A project that has no tests yet is not red."""
-    return run.passed or (not run.stopped and bool(_NO_TESTS.search(run.output)) and "rror" not in run.output)
+    troubled = run.stopped or _A_TEST_FAILED.search(run.output) or _DID_NOT_LOAD.search(run.output)
+    return run.passed or (not troubled and bool(_NO_TESTS.search(run.output)))
 
 
-def result_of(run: Run, junit: str | None, path: str) -> Result:
+def result_of(command: str, run: Run, junit: str | None, path: str) -> Result:
     """`junit` is pytest's report, if pytest ran."""
     if run.stopped:
         return Result("unknown", f"The test run was stopped, as it {run.stopped}.")
@@ -55,8 +58,10 @@ def result_of(run: Run, junit: str | None, path: str) -> Result:
     if run.status in (126, 127) or re.search(r"No module named '?pytest", run.output):
         return Result("unknown", "The test runner was not found. Install it in the project, or set `test_command`.")
     if run.passed:
-        return Result("broken", "No test ran.") if _NOTHING_PASSED.search(run.output) else Result("passed")
-    if _DID_NOT_LOAD.search(run.output):
+        doubtful = _NOTHING_PASSED.search(run.output) or ("pytest" in command and not _OK.search(run.output))
+        return Result("broken", "No test ran.") if doubtful and not _PASSES.search(run.output) else Result("passed")
+    own_frame = rf'{re.escape(PurePosixPath(path).name)}", line \d+, in .*\n(    .*\n)*({_OWN_MISTAKE.pattern})'
+    if _DID_NOT_LOAD.search(run.output) or re.search(own_frame, run.output):
         return Result("broken", "The test could not run to its end.")
     if _A_TEST_FAILED.search(run.output):
         return Result("failed")

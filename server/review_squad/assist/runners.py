@@ -11,7 +11,9 @@ _SCRIPT_RUNNERS = {"vitest": "vitest run", "jest": "jest --runTestsByPath", "moc
 _PYTHON = (
     "export PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}.:src; "
     "if python3 -c 'import pytest' 2>/dev/null; then python3 -m pytest -q {file}; "
-    "elif pytest --version >/dev/null 2>&1; then pytest -q {file}; else python3 -m unittest {file}; fi"
+    # A pytest from elsewhere would not see the packages of the project's own environment.
+    "elif python3 -c 'import sys; sys.exit(sys.prefix != sys.base_prefix)' && pytest --version >/dev/null 2>&1; "
+    "then pytest -q {file}; else python3 -m unittest {path}; fi"
 )
 # By suffix: the file that marks the folder to run in, and the command.
 _RUNNERS = {
@@ -23,6 +25,12 @@ _RUNNERS = {
     ".php": ("composer.json", "vendor/bin/phpunit {file}"),
     **dict.fromkeys(_SCRIPTS, ("package.json", "node --test {file}")),
 }
+
+
+def runs_only(path: str) -> bool:
+    """Whether the usual command runs this file and no other test."""
+    test = PurePosixPath(path)
+    return test.parent.name == "tests" if test.suffix == ".rs" else test.suffix != ".go"
 
 
 def usual_command(snapshot: Snapshot, path: str) -> str | None:
@@ -38,9 +46,9 @@ def usual_command(snapshot: Snapshot, path: str) -> str | None:
         )
         if runner := next(named, None):
             command = f'PATH="$PWD/node_modules/.bin:$PATH" {runner} {{file}}'
-    elif test.suffix == ".rs" and test.parent.name == "tests":
+    elif test.suffix == ".rs" and runs_only(path):
         command += " --test {stem}"
     file = f"./{test.relative_to(home)}"
-    names = {"file": file, "folder": posixpath.dirname(file), "stem": test.stem}
+    names = {"file": file, "path": file[2:], "folder": posixpath.dirname(file), "stem": test.stem}
     command = command.format(**{key: shlex.quote(value) for key, value in names.items()})
     return f"cd {shlex.quote(f'./{home}')} || exit; {command}"

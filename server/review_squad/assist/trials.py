@@ -65,7 +65,7 @@ class Bench:
             run = await sandbox.run(reporting, folder, project=self.project, limits=limits)
             report = folder / _REPORT
             readable = not report.is_symlink() and report.is_file() and report.stat().st_size < _MAX_REPORT_BYTES
-            result = result_of(run, report.read_text("utf-8", "replace") if readable else None, path)
+            result = result_of(command, run, report.read_text("utf-8", "replace") if readable else None, path)
         output = "\n".join(line for line in run.output.split("\n") if _REPORT not in line)
         for secret in sorted(self.secrets, key=len, reverse=True):
             output = output.replace(secret, MASK * len(secret))

@@ -46,8 +46,14 @@ def findings(everything: bool, style: str) -> None:
 @click.option("--note", "remark", default="", metavar="TEXT", help="What you want the reviewer to weigh.")
 @format_option
 def reconsider(name: str | None, comment: int | None, remark: str, style: str) -> None:
-    """Have a finding's reviewer look again; with no ID, at the whole review."""
-    outcomes = asyncio.run(service.reconsider(Workspace.at(Path.cwd()), name, comment, remark))
+    """Have the author of a finding or an answer look again; with no ID, at the whole review."""
+    from review_squad.cli.assist import assist_here, reconsider_answer
+
+    assist = assist_here()
+    if answer := assist.answer(name):
+        reconsider_answer(assist, answer, comment, remark, style)
+        return
+    outcomes = asyncio.run(service.reconsider(assist.workspace, name, comment, remark))
     _print(outcomes.findings, style, outcomes.errors)
 
 
@@ -74,7 +80,15 @@ def restore(name: str, style: str) -> None:
 @format_option
 def retry(style: str) -> None:
     """Ask again for the second opinions that failed."""
-    outcomes = asyncio.run(service.retry_opinions(Workspace.at(Path.cwd())))
+    from review_squad.cli.assist import after_retry, assist_here
+
+    async def retried() -> service.Outcomes:
+        assist = assist_here()
+        outcomes = await service.retry_opinions(assist.workspace)
+        await after_retry(assist, outcomes.records)
+        return outcomes
+
+    outcomes = asyncio.run(retried())
     if not outcomes.findings and not outcomes.records:
         note("No second opinion is waiting for another try.")
     _print(outcomes.findings, style, outcomes.errors, outcomes.records)

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +48,9 @@ def bubblewrap(grant: Grant) -> Iterator[Launch]:
             words += ["--bind", path, project / path.relative_to(folder)]
     for path in (project / name for name in grant.tools.dependencies):
         words += ["--ro-bind", path, path]
+        if (path / "vite").is_dir():  # it will not start without this folder, and cannot make it in a read-only one
+            with suppress(OSError):
+                (path / ".vite-temp").mkdir()
         for cache in (path / name for name in _NODE_CACHES):
             words += ["--tmpfs", cache] if cache.is_dir() and not cache.is_symlink() else []
     if (folder / ".git").exists() and not (folder / ".git").is_symlink():

@@ -81,7 +81,7 @@ async def run(
         raise NoSandboxError(f"{PROGRAM} is not on PATH.", advice)
     limits, folder = limits or Limits(), folder.resolve()
     project = project.resolve() if project else folder
-    tools = await asyncio.to_thread(toolchain, project, folder)
+    tools = await asyncio.to_thread(toolchain, project, folder, command)
     confined = seatbelt if sys.platform == "darwin" else bubblewrap
     # `ulimit -d`, as runtimes reserve far more address space than they use. `-f` counts blocks of 512 bytes.
     script = f"{{ ulimit -c 0; ulimit -d {limits.memory_mb * 1024}; ulimit -f {limits.file_mb * 2048}; }} 2>/dev/null; "

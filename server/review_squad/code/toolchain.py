@@ -1,6 +1,7 @@
 """What a project's tests need besides its source: installed dependencies, and the programs that run them."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ _MANAGERS = {
 }
 _ACTIVE = ("VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "JAVA_HOME")
 _VERSIONS = ("PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN")
+_NAMED_PYTHON = re.compile(r"(?<![\w./-])(/[^\s'\";&|]+)/bin/(?:python[\d.]*|pytest)\b")
 _MAX_LINKS = 10
 
 
@@ -36,7 +38,7 @@ class Toolchain:
     variables: dict[str, str]
 
 
-def toolchain(project: Path, copy: Path) -> Toolchain:
+def toolchain(project: Path, copy: Path, command: str) -> Toolchain:
     dependencies = list(_dependencies(project, copy))
     variables = {name: os.environ[name] for name in (*_ACTIVE, *_VERSIONS) if os.environ.get(name)}
     installs = [Path(variables[name]) for name in _ACTIVE if name in variables]
@@ -48,14 +50,17 @@ def toolchain(project: Path, copy: Path) -> Toolchain:
     own = [project / name / "bin" for name in _ENVIRONMENTS if (project / name / "pyvenv.cfg").is_file()]
     search = [*map(str, own), str(project / "node_modules/.bin"), *os.get_exec_path(), "/usr/bin", "/bin"]
     variables["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, search)))
-    programs = [Path(found) for name in _PROGRAMS.split() if (found := shutil.which(name))]
-    installs += [(project / each).resolve() for each in dependencies]  # an environment may be a link
-    for environment in (*(each.parent for each in own), *(project / each for each in dependencies), *installs):
-        # A checkout may have written this link itself, so it counts only if it leads to a real Python.
-        python = environment / "bin/python"
-        if any(Path(os.path.realpath(python)).parent.parent.glob("lib/python3*/os.py")):
-            programs.append(python)
+    programs = (Path(found) for name in _PROGRAMS.split() if (found := shutil.which(name)))
     installs += [folder for program in programs for folder in _installed_with(program)]
+    borrowed = [*(each.parent for each in own), *(project / each for each in dependencies)]
+    installs += [each.resolve() for each in borrowed]  # an environment may be a link
+    for environment in {*borrowed, *installs, *map(Path, _NAMED_PYTHON.findall(command))}:
+        # A checkout or a model may have chosen this path, so it counts only if it is a real Python's.
+        python = environment / "bin/python"
+        real = Path(os.path.realpath(python)).parent.parent
+        marks = ("pyvenv.cfg", "lib/python3*/os.py")
+        if any(real.glob(marks[1])) and any(any(environment.glob(mark)) for mark in marks):
+            installs += _installed_with(python)
 
     def is_narrow(folder: Path) -> bool:
         wide = any(each.is_relative_to(folder.resolve()) for each in (Path.home().resolve(), project))

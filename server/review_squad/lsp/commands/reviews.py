@@ -11,6 +11,7 @@ from review_squad.domain.result import Review
 from review_squad.domain.scope import Scope
 from review_squad.domain.text import dollars
 from review_squad.lsp.commands import Call, Common
+from review_squad.lsp.commands.assist import after_retry
 from review_squad.lsp.documents import path_of
 from review_squad.models.budget import raise_today
 from review_squad.review.members import enabled_keys
@@ -122,6 +123,7 @@ async def retry(call: Call) -> object:
 
     async def work(_: Progress) -> object:
         outcomes = await retry_opinions(project.workspace, project.session.on_finding)
+        await after_retry(call, project, outcomes.records)
         for error in outcomes.errors:
             call.editor.tell(error, warning=True)
         if not outcomes.findings and not outcomes.records and not unfinished:
