@@ -27,6 +27,8 @@ def snapshot_tree(repository: Repository, gate: Gate | None = None) -> str:
         raise SquadError(
             f"{len(paths):,} files differ from HEAD, more than the limit of {MAX_FILES:,}. Commit or ignore some."
         )
+    if head and not paths:
+        return git.text("rev-parse", f"{head}^{{tree}}")
     gone = {path for path in paths if _is_gone(repository.root / path)}
     present = {path for path in paths if path not in gone and _is_copyable(repository.root / path)}
     with TemporaryDirectory() as folder:

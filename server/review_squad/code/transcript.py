@@ -6,7 +6,7 @@ only if it names no private file. Whoever needs a file's content reads it from t
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,7 +38,12 @@ def excerpt(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]}\n@@\n{text[-(limit // 2) :]}"
 
 
-def sendable(snapshot: Snapshot, message: Message) -> Message:
+def sendable(snapshot: Snapshot, messages: Sequence[Message]) -> list[Message]:
+    named_files(snapshot, (each.text for each in messages if each.role == "tool"))  # loads them with one call to git
+    return [_sendable(snapshot, each) for each in messages]
+
+
+def _sendable(snapshot: Snapshot, message: Message) -> Message:
     if message.role != "tool":
         return replace(message, text=excerpt(message.text, MAX_MESSAGE_CHARS))
     message = replace(message, tool=excerpt(message.tool, MAX_CALL_CHARS))

@@ -36,7 +36,7 @@ def turn_subject(
     others = [at for at, each in enumerate(shown) if each is not asked]
     room = settings.max_context_messages - 2
     window = shown[others[-room:][0] :] if others and room > 0 else []
-    context = [each if each is asked else sendable(snapshot, each) for each in window]
+    context = [each if each is asked else sent for each, sent in zip(window, sendable(snapshot, window), strict=True)]
     conversation = prompts.render(
         "agents/conversation", messages=context, request=asked, tools=settings.review_tool_calls
     )

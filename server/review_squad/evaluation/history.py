@@ -22,7 +22,7 @@ MAX_LINES = 20  # of source, added and removed
 _FIX = re.compile(r"\b(fix(e[sd])?|bug(fix)?|hotfix)\b", re.IGNORECASE)
 _NO_BUG = re.compile(
     r"\b(typos?|spelling|doc(s|strings?|umentation)?|comments?|readme|tests?|lint\w*|format\w*|style|ci|build|warnings?"
-    r"|typ(es?|ing)|mypy|revert)\b",
+    r"|typ(es?|ing)|mypy|pyright|ruff|flake8|eslint|layout|revert)\b",
     re.IGNORECASE,
 )
 
