@@ -8,7 +8,7 @@ import pytest
 
 from support.assist import CODE, MEND, TEST, answer, in_turn
 from support.programs import program
-from support.repo import configure
+from support.repo import Repo, configure
 
 PASSING = TEST.replace("== 3", "== 4")
 commands = pytest.mark.parametrize("command", [None, "python -m pytest -q"])
@@ -175,3 +175,11 @@ def test_node_with_its_dependencies(shop, repo, body, outcome):
     head = "const test = require('node:test'), assert = require('node:assert'), { total } = require('./shop');\n"
     proof = shop.prove(head + body, path="web/shop.test.js").json
     assert (proof["outcome"], proof["passes_with_fix"]) == (outcome, outcome == "reproduced" or None), proof["output"]
+
+
+def test_a_submodule_is_copied_without_its_private_files(shop, repo):
+    Repo(repo.root / "fees").commit({"table.py": "FEE = 1\n", ".env": "made up"})
+    shop.found()
+    repo.commit()
+    test = "import os, fees.table\ndef test_it():\n    assert os.listdir('fees') == ['table.py']\n"
+    assert shop.prove(test).json["outcome"] == "not reproduced"

@@ -79,11 +79,12 @@ async def test_a_toolchain_under_home_is_there_without_the_rest_of_home(copy, tm
     assert "cargo runs" in ran.output and "made up" not in ran.output
 
 
-async def test_there_is_no_network(copy, project):
+async def test_there_is_no_network_unless_it_is_granted(copy, project):
     with socket.create_server(("127.0.0.1", 0)) as ours:
         code = f"import socket; socket.create_connection({ours.getsockname()})"
         ran = await sandbox.run(f'python -c "{code}"', copy, project=project)
-    assert "ConnectionRefusedError" in ran.output
+        granted = await sandbox.run(f'python -c "{code}"', copy, project=project, network=True)
+    assert "ConnectionRefusedError" in ran.output and granted.passed
 
 
 async def test_limits(copy, project):

@@ -12,6 +12,8 @@ from review_squad.code.toolchain import Toolchain
 # An allow-list: through a read-only mount of `/`, the host's Unix sockets could still be reached.
 _LINUX_SYSTEM = "usr bin sbin lib lib32 lib64 nix/store home/linuxbrew/.linuxbrew"
 _LINUX_ETC = "alternatives ld.so.cache passwd group hosts localtime mime.types java* maven php ssl/openssl.cnf"
+_LINUX_NETWORK = "resolv.conf nsswitch.conf ssl/certs ca-certificates pki/tls/certs pki/ca-trust"
+_MAC_NETWORK = '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder")) (allow system-socket)'
 _MAC_SYSTEM = "usr bin sbin dev opt/homebrew System/Library System/Cryptexes System/Volumes/Preboot Library/Apple"
 _MAC_TOOLS = "Library/Developer Library/Frameworks Library/Java Applications/Xcode.app private/etc private/var/select"
 _NODE_CACHES = (".cache", ".vite", ".vite-temp")
@@ -24,6 +26,7 @@ class Grant:
     writable: list[Path]  # inside `folder`
     scratch: Path  # stands in for the home folder and /tmp
     tools: Toolchain
+    network: bool
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ def bubblewrap(grant: Grant) -> Iterator[Launch]:
     words += ["--dev", "/dev", "--proc", "/proc", "--bind", grant.scratch, "/tmp"]
     system = [Path("/", name) for name in _LINUX_SYSTEM.split()]
     system += [path for pattern in _LINUX_ETC.split() for path in Path("/etc").glob(pattern)]
+    if grant.network:
+        words += ["--share-net"]
+        system += [Path("/etc", name) for name in _LINUX_NETWORK.split()]
     for path in (*system, *(each for each in grant.tools.installs if not any(map(each.is_relative_to, system)))):
         words += ["--ro-bind-try", path, path]
     words += ["--bind", folder, project]
@@ -73,7 +79,8 @@ def seatbelt(grant: Grant) -> Iterator[Launch]:
         (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
         (allow file-read* file-map-executable (literal "/") {_subpaths(readable)})
         (allow file-write* (literal "/dev/null") {_subpaths([*grant.writable, grant.scratch])})
-        (deny file-write* {_subpaths([folder / ".git"])})"""
+        (deny file-write* {_subpaths([folder / ".git"])})
+        {_MAC_NETWORK if grant.network else ""}"""
     # What an editable install would add to Python's path, but in the copy and ahead of it.
     pointers = (file for name in dependencies for file in (project / name).glob("lib/*/site-packages/*.pth"))
     sources = [Path(line) for file in pointers for line in file.read_text(errors="replace").splitlines()]

@@ -69,12 +69,15 @@ async def run(
     project: Path | None = None,
     writable: Collection[str] = (".",),
     limits: Limits | None = None,
+    network: bool = False,
 ) -> Run:
     """Runs a shell command in `folder`, which is a copy or worktree of `project` and borrows its dependencies.
 
     All of `folder` can be read, so keep private files out of it. Only `writable` takes writes: paths from `folder`,
     of which a missing one is made if it ends in `/`, and else left out. Call `probe` once first, or a sandbox that
     cannot start looks like a command that failed.
+
+    `network` is only for a command that the user has allowed it: it also opens this machine's own ports.
     """
     if sys.platform == "win32" or not shutil.which(PROGRAM):
         advice = "Install bubblewrap, as with `apt install bubblewrap`; on Windows, run review-squad under WSL 2."
@@ -87,11 +90,12 @@ async def run(
     script = f"{{ ulimit -c 0; ulimit -d {limits.memory_mb * 1024}; ulimit -f {limits.file_mb * 2048}; }} 2>/dev/null; "
     with (
         tempfile.TemporaryDirectory(prefix="review-squad-", ignore_cleanup_errors=True) as scratch,
-        confined(Grant(folder, project, _granted(folder, writable), Path(scratch), tools)) as launch,
+        confined(Grant(folder, project, _granted(folder, writable), Path(scratch), tools, network)) as launch,
     ):
         words = [*launch.prefix, "/bin/sh", "-c", f'{script} exec /bin/sh -c "$1"', "sh", command]
         words[0] = shutil.which(PROGRAM) or PROGRAM  # by the user's PATH: the project's own comes first inside
-        return await _watched(words, folder, _VARIABLES | _OFFLINE | tools.variables | launch.variables, limits)
+        variables = _VARIABLES | ({} if network else _OFFLINE) | tools.variables | launch.variables
+        return await _watched(words, folder, variables, limits)
 
 
 def _granted(folder: Path, writable: Collection[str]) -> list[Path]:
