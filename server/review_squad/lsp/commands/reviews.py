@@ -1,10 +1,14 @@
 """Commands about reviews as a whole."""
 
 import asyncio
+import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 from pydantic import BaseModel, Field
+from pygls.uris import to_fs_path
 
 from review_squad.domain.errors import SquadError
 from review_squad.domain.result import Review
@@ -35,6 +39,7 @@ class Asked(BaseModel):
 
 class Show(BaseModel):
     show: bool = True
+    relative_links: bool = False
 
 
 class Allow(BaseModel):
@@ -106,10 +111,19 @@ async def report(call: Call) -> object:
     project = call.project
     if not (result := await asyncio.to_thread(current_report, project.workspace)):
         raise SquadError("There is no report yet. Run a review first.")
-    layout = Markdown(lambda each: f"{call.editor.uri_of(project.root / each.place.path)}#L{each.place.line}")
+    asked, pages = call.arguments(Show), project.workspace.folder / "pages"
+
+    def link(path: str) -> str:
+        uri = call.editor.uri_of(project.root / path)
+        if asked.relative_links:
+            with suppress(ValueError):  # on another drive
+                return quote(Path(os.path.relpath(to_fs_path(uri) or "", pages)).as_posix())
+        return uri
+
+    layout = Markdown(lambda each: f"{link(each.place.path)}#L{each.place.line}")
     text = written(result, layout, project.watch.settings.max_report_chars)
     page = project.workspace.page("report", text)
-    if call.arguments(Show).show:
+    if asked.show:
         call.editor.spawn(call.editor.client.show(page))
     return {"uri": page.as_uri(), "markdown": text}
 
