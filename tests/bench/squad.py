@@ -2,6 +2,7 @@
 
 import json
 import os
+import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,8 +13,9 @@ from bench.rpc import Editor
 from bench.script import Planted
 from support import brains
 from support.model import Reply, Request, ScriptedModel, Speed
-from support.repo import COMMAND, Repo
+from support.repo import Repo
 
+COMMAND = [str(Path(sysconfig.get_path("scripts"), "review-squad"))]  # as users start it
 REVIEWERS = ("security", "correctness", "tests", "style")
 TITLE_WORDS = 10
 # No time to read or write. The short wait keeps requests that are sent together from reading each other's cache.

@@ -6,7 +6,7 @@ import time
 from bench import script, squad
 from bench.stopwatch import medians, timed
 from support.model import Speed
-from support.repo import COMMAND, Repo
+from support.repo import Repo
 
 
 def measure(repo: Repo, runs: int) -> dict:
@@ -19,7 +19,7 @@ def _twice(repo: Repo, planted: list[script.Planted]) -> dict:
     with squad.new_user(repo, squad.reviewers(planted), Speed()) as user:
 
         def review() -> dict:
-            return timed([*COMMAND, "review"], repo.root, user.environment, planted, stderr=subprocess.STDOUT)
+            return timed([*squad.COMMAND, "review"], repo.root, user.environment, planted, stderr=subprocess.STDOUT)
 
         began = time.time()
         cold = review() | user.model.bill() | {"first_request": user.model.requests[0].start - began}

@@ -5,7 +5,7 @@ import time
 from bench import script, squad
 from bench.rpc import Client
 from support.model import Speed
-from support.repo import COMMAND, Repo
+from support.repo import Repo
 
 OPENING = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "0"}}
 
@@ -14,7 +14,7 @@ def measure(repo: Repo, runs: int) -> dict:
     planted = script.plant(repo)
     with (
         squad.new_user(repo, squad.reviewers(planted), Speed()) as user,
-        Client([*COMMAND, "mcp"], repo.root, user.environment) as agent,
+        Client([*squad.COMMAND, "mcp"], repo.root, user.environment) as agent,
     ):
 
         def review() -> float:
