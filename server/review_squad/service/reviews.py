@@ -64,7 +64,7 @@ class ReviewJob:
         except asyncio.CancelledError:
             self._record()
             raise
-        self._fingerprint = None if self.review.incomplete else fingerprint
+        self._fingerprint = None if self.review.incomplete or self.request.automatic else fingerprint
         # A save that sent nothing has not passed the checks on consent and price.
         if self.pipeline.members and (self.pipeline.asked or not self.request.automatic):
             self._pending = self._critic().take(self.review.findings)
