@@ -27,6 +27,7 @@ class Client:
         self.counting = Counting(getattr(encoding, "value", encoding), breaks_at_cr=self.name != "Neovim")
         experimental = opening.capabilities.experimental
         self.wants_notifications = isinstance(experimental, dict) and bool(experimental.get("reviewSquad"))
+        self._last_told: types.ShowMessageParams | None = None
 
     def can(self, capability: str) -> Any:
         with suppress(AttributeError):
@@ -39,7 +40,8 @@ class Client:
 
     def tell(self, text: str, *, warning: bool = False) -> None:
         kind = types.MessageType.Warning if warning else types.MessageType.Info
-        self.server.window_show_message(types.ShowMessageParams(type=kind, message=_message(text)))
+        self._last_told = types.ShowMessageParams(type=kind, message=_message(text))
+        self.server.window_show_message(self._last_told)
 
     async def choose(self, question: str, *choices: str) -> str | None:
         actions = [types.MessageActionItem(title=choice) for choice in choices]
@@ -70,15 +72,22 @@ class Client:
     def progress(self, job: str, title: str) -> Iterator[Progress]:
         """The work does not wait for the editor to accept the token."""
         state = {"begun": False, "ended": False}
+        told_before = self._last_told
 
         def send(**value: object) -> None:
             self.notify(types.PROGRESS, {"token": job, "value": {k: v for k, v in value.items() if v is not None}})
+
+        def end() -> None:
+            send(kind="end")
+            # Helix clears its message line when progress ends, and a failed review would look like a clean one.
+            if self.name == "helix" and self._last_told and self._last_told is not told_before:
+                self.server.window_show_message(self._last_told)
 
         def begin(*_: object) -> None:
             state["begun"] = True
             send(kind="begin", title=f"Review Squad: {title}", cancellable=True, percentage=0)
             if state["ended"]:
-                send(kind="end")
+                end()
 
         def report(message: str, percentage: int | None) -> None:
             if state["begun"] and not state["ended"]:
@@ -92,7 +101,7 @@ class Client:
         finally:
             state["ended"] = True
             if state["begun"]:
-                send(kind="end")
+                end()
 
 
 def _message(text: str) -> str:

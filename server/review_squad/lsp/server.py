@@ -20,7 +20,7 @@ PREFIX = "review-squad."
 COMMANDS = {
     "reviews": "review reviewStaged reviewCommit reviewBranch reviewFile stop report retry reviewers allow raiseBudget",
     "findings": "findings reconsider dismiss restore",
-    "assist": "ask fix applyFix prove keepTest",
+    "assist": "ask fix applyFix prove keepTest allowTestCommand",
     "agents": "opinions handBack",
     "swarm": "swarm swarmLaunch swarmPause swarmResume swarmCancel swarmContinue swarmAllow swarmReject swarmRaiseCap",
 }

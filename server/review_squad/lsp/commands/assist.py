@@ -21,7 +21,7 @@ from review_squad.lsp.project import Project
 from review_squad.review.report.data import Json
 from review_squad.review.report.wording import verdict
 from review_squad.service.assist import Assist
-from review_squad.service.assist_consent import ask_for_test_command
+from review_squad.service.assist_consent import allowed_test_command, ask_for_test_command
 from review_squad.service.findings import finding
 from review_squad.service.session import Progress
 from review_squad.store.repository import Table
@@ -154,6 +154,13 @@ async def keep_test(call: Call) -> object:
     test = _shown(call, tests_in(project.workspace.store), "There is no proof of this yet. Ask for one first.")
     await _keep(call, project, test)
     return {"id": test.finding, "paths": test.paths, "kept": True}
+
+
+async def allow_test_command(call: Call) -> None:
+    """For editors that cannot ask."""
+    if not (command := allowed_test_command(call.project.workspace, agree=True)):
+        raise SquadError("No test command is set.")
+    call.editor.tell(f"`{command}` may now run in the sandbox.")
 
 
 def _assist(call: Call, project: Project, progress: Progress) -> Assist:
