@@ -67,6 +67,10 @@ def test_the_command_takes_the_command_line_s_words_with_no_file_open(repo, mode
             ("correctness", True),
         }
         assert nvim.quickfix == [("staged.py", 1, 16)]
+        nvim.run("ReviewSquad report")
+        nvim.window_with("staged.py:1")
+        nvim.run("call search('staged.py:1')", "normal gF")
+        assert nvim.api.current.buffer.name == str(repo.root / "staged.py")
 
         nvim.run(r"ReviewSquad review path two\ words.py --only correctness")
         nvim.until_status("2 high")
@@ -153,6 +157,17 @@ def test_one_server_takes_every_ordinary_file_beside_other_servers(repo, model, 
 def test_a_save_before_the_server_has_started_is_reviewed(repo, model, version):
     with neovim(repo.root, "app.py", "+call setline(1, 'bug(1)')", "+write", version=version) as nvim:
         nvim.squiggles(1)
+
+
+def test_a_folder_outside_git_is_reviewed_but_not_all_of_the_home_folder(model, tmp_path, home):
+    plain = Repo(tmp_path / "plain", git=False)
+    plain.write("app.py", "bug(1)\n")
+    (home / "diary.txt").write_text("bug(private)\n")
+    with neovim(home, "diary.txt", "+write") as nvim:
+        eventually(lambda: nvim.clients(0))
+        nvim.run(f"cd {plain.root}", "edit app.py", "write")
+        nvim.squiggles(1)
+    assert not any("bug(private)" in each.text for each in model.requests)
 
 
 def test_settings_given_in_neovim_apply(repo, model):

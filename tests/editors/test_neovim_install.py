@@ -125,18 +125,20 @@ def test_install_takes_the_server_from_the_plugin_s_checkout(repo, model, checko
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_crash_is_told_once_and_a_restart_brings_the_findings_back(repo, model, version):
     repo.write("app.py", "bug(1)\n")
-    with neovim(repo.root, "app.py", "+write", version=version) as nvim:
-        nvim.until_status("1 high")
+    repo.write("not_open.py", "bug(2)\n")
+    with neovim(repo.root, "app.py", "+ReviewSquad review", version=version) as nvim:
+        nvim.until_status("2 high")
         [server] = psutil.Process(nvim.api.funcs.getpid()).children()
         server.kill()
         nvim.until_status("stopped")
-        nvim.squiggles(0)
+        eventually(lambda: not nvim.lua("#vim.diagnostic.get()"))
         nvim.run("write")
         for _ in range(2):
             nvim.run("ReviewSquad restart")
-            nvim.until_status("1 high")
-            eventually(lambda: nvim.clients(0) == ["review-squad"] and len(nvim.diagnostics) == 1)
-        assert [":ReviewSquad restart" in each for each in nvim.messages] == [True]
+            nvim.until_status("2 high")
+            eventually(lambda: nvim.clients(0) == ["review-squad"] and nvim.lua("#vim.diagnostic.get()") == 2)
+        [told] = [each for each in nvim.messages if "Reviewing" not in each and "2 findings" not in each]
+        assert ":ReviewSquad restart" in told
 
 
 def test_a_server_that_cannot_start_leaves_its_reason_in_the_log(repo):

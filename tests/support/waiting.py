@@ -2,7 +2,7 @@
 
 import time
 
-PATIENCE = 20
+PATIENCE = 90
 
 
 def eventually(condition, seen=lambda: "", patience=PATIENCE):

@@ -2,6 +2,7 @@
 return {
   capabilities = {
     experimental = { reviewSquad = true },
+    workspace = { workspaceEdit = { documentChanges = true } }, -- Neovim can, but does not say so
     general = { positionEncodings = { 'utf-8' } }, -- the quickfix list counts bytes
   },
   -- One server serves every folder.
@@ -19,6 +20,9 @@ return {
     ['window/showDocument'] = function(_, params)
       require('review-squad.pages').open(vim.uri_to_fname(params.uri))
       return { success = true }
+    end,
+    ['workspace/applyEdit'] = function(_, params)
+      return require('review-squad.edits').apply(params.edit)
     end,
     ['review-squad/status'] = function(_, params)
       require('review-squad.status').set(params)

@@ -39,7 +39,7 @@ end
 ---@param buffer integer
 ---@param saved? boolean just now, which a server that is not attached yet has missed
 function M.attach(buffer, saved)
-  if server.has_failed() or not is_wanted(buffer) then
+  if server.is_held() or not is_wanted(buffer) then
     return
   end
   local missed_save = saved and #vim.lsp.get_clients({ name = 'review-squad', bufnr = buffer }) == 0

@@ -5,23 +5,6 @@ local words = require('review-squad.words')
 
 local M = {}
 
---- The lines that the command was given, or the characters if they are the last visual selection.
----@return lsp.Range?
-local function range_of(command)
-  if command.range == 0 then
-    return nil
-  end
-  local first, last = 0, #vim.fn.getline(command.line2)
-  if vim.fn.visualmode() == 'v' and vim.fn.line("'<") == command.line1 and vim.fn.line("'>") == command.line2 then
-    local region = vim.fn.getregionpos(vim.fn.getpos("'<"), vim.fn.getpos("'>"))
-    first, last = math.max(region[1][1][3] - 1, 0), region[#region][2][3]
-  end
-  return {
-    start = { line = command.line1 - 1, character = first },
-    ['end'] = { line = command.line2 - 1, character = last },
-  }
-end
-
 ---@param command vim.api.keyset.create_user_command.command_args
 function M.run(command)
   local given = words.split(command.args)
@@ -29,6 +12,9 @@ function M.run(command)
   local action = actions[name]
   if not action then
     return notify.warn(('There is no action "%s". See :help :ReviewSquad.'):format(name))
+  end
+  if action.prose and #given > 1 then
+    given = vim.list_slice(words.split(command.args, true), 2)
   end
   local rest, options = given, {}
   if not action.raw then
@@ -40,7 +26,8 @@ function M.run(command)
   elseif #rest > (action.words or 0) then
     problem = ('Unexpected word "%s". Put text with spaces in quotes.'):format(rest[(action.words or 0) + 1])
   else
-    problem = action.run(rest, options, { range = range_of(command), given = { name, unpack(given) } })
+    local lines = command.range > 0 and { command.line1, command.line2 } or nil
+    problem = action.run(rest, options, { lines = lines, given = { name, unpack(given) } })
   end
   if problem then
     notify.warn(('%s See :help :ReviewSquad-%s.'):format(problem, name))

@@ -19,7 +19,7 @@ end
 local function item(finding)
   local labels = { finding.severity, table.concat(finding.reviewers, ', '), finding.id }
   local verdict = vim.tbl_get(finding, 'opinion', 'verdict')
-  if type(verdict) == 'string' then
+  if verdict == 'concern' or verdict == 'disagree' then
     table.insert(labels, 'second opinion: ' .. verdict)
   end
   return {
@@ -70,17 +70,23 @@ function M.to_quickfix()
   fill_list()
 end
 
-local function ids_at_cursor()
+---@return { id: string, title: string }[]
+local function at_cursor()
   local line = vim.fn.line('.')
-  if vim.bo.buftype == 'quickfix' then
-    local ours = vim.fn.getqflist({ id = 0 }).id == list_id and vim.fn.win_gettype() == 'quickfix'
-    return { ours and vim.tbl_get(vim.fn.getqflist(), line, 'user_data') or nil }
-  elseif vim.b.review_squad_page then
-    return vim.split(vim.api.nvim_get_current_line(), '%W+')
+  if vim.bo.buftype == 'quickfix' or vim.b.review_squad_page then
+    -- Lists and reports show the id, and a fix's or a proof's page has it in its name.
+    local words = vim.split(vim.fn.getline(line) .. ' ' .. vim.api.nvim_buf_get_name(0), '%W+')
+    return vim.tbl_filter(function(finding)
+      return vim.list_contains(words, finding.id)
+    end, known)
   end
-  return vim.tbl_map(function(diagnostic)
-    return diagnostic.source == 'review-squad' and diagnostic.user_data.lsp.data.id
-  end, vim.diagnostic.get(0, { lnum = line - 1 }))
+  local here = {}
+  for _, diagnostic in ipairs(vim.diagnostic.get(0, { lnum = line - 1 })) do
+    if diagnostic.source == 'review-squad' then
+      table.insert(here, { id = diagnostic.user_data.lsp.data.id, title = diagnostic.message })
+    end
+  end
+  return here
 end
 
 --- Calls back with `id`, or for "." and nil with that of the finding on the cursor's line. Of several, the user picks.
@@ -90,17 +96,14 @@ function M.resolve(id, callback)
   if id and id ~= '.' then
     return callback(id)
   end
-  local ids = ids_at_cursor()
-  local here = vim.tbl_filter(function(finding)
-    return vim.list_contains(ids, finding.id)
-  end, known)
+  local here = at_cursor()
   if #here == 0 then
     return require('review-squad.notify').warn('There is no finding on this line. Move to one, or give its id.')
   elseif #here == 1 then
     return callback(here[1].id)
   end
   local function label(finding)
-    return item(finding).text
+    return finding.title
   end
   vim.ui.select(here, { prompt = 'Which finding?', format_item = label }, function(finding)
     if finding then

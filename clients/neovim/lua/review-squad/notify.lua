@@ -5,7 +5,7 @@ local PREFIX = 'Review Squad: '
 
 ---@return boolean
 function M.is_typing()
-  return not vim.startswith(vim.api.nvim_get_mode().mode, 'n')
+  return not vim.list_contains({ 'n', 'nt' }, vim.api.nvim_get_mode().mode)
 end
 
 --- Waits for Normal mode: a long message brings up a prompt that would swallow a typed key.

@@ -10,9 +10,7 @@ local function read(buffer, file)
   local ok, lines = pcall(vim.fn.readfile, file)
   -- An empty file is one that is being written.
   if ok and #lines > 0 and vim.api.nvim_buf_is_loaded(buffer) then
-    vim.bo[buffer].modifiable = true
-    vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
-    vim.bo[buffer].modifiable = false
+    require('review-squad.markdown').fill(buffer, lines)
   end
 end
 
@@ -49,6 +47,11 @@ local function create(file)
   return buffer
 end
 
+--- Whether there is room for a page beside the code. If not, it goes below.
+function M.fit_beside()
+  return vim.o.columns >= 150
+end
+
 --- Pages take turns in one window.
 local function window_for(buffer)
   for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
@@ -57,7 +60,7 @@ local function window_for(buffer)
       return window
     end
   end
-  return vim.api.nvim_open_win(buffer, false, { win = -1, split = vim.o.columns >= 150 and 'right' or 'below' })
+  return vim.api.nvim_open_win(buffer, false, { win = -1, split = M.fit_beside() and 'right' or 'below' })
 end
 
 ---@param file string
@@ -76,6 +79,7 @@ function M.open(file)
   pcall(vim.treesitter.start, buffer) -- some builds ship without parsers
   if not require('review-squad.notify').is_typing() then
     vim.api.nvim_set_current_win(window)
+    vim.api.nvim_echo({}, false, {}) -- clears "Asking…" and the like
   end
 end
 

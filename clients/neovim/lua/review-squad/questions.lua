@@ -16,10 +16,10 @@ local waiting = {}
 local window
 local group = vim.api.nvim_create_augroup('review-squad.questions', {})
 
---- The newest, as it is about the page that was opened last.
+--- The oldest, so that the question does not change while the user types its answer.
 ---@return review_squad.Question?
 function M.current()
-  return waiting[#waiting]
+  return waiting[1]
 end
 
 local function draw()
@@ -38,17 +38,18 @@ local function draw()
   local buffer = vim.api.nvim_create_buf(false, true)
   vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
   vim.bo[buffer].bufhidden = 'wipe'
+  local at_bottom = require('review-squad.pages').fit_beside() -- away from the start of the page that it asks about
   window = vim.api.nvim_open_win(buffer, false, {
     relative = 'editor',
-    anchor = 'SE',
-    row = vim.o.lines - vim.o.cmdheight - 1,
+    anchor = at_bottom and 'SE' or 'NE',
+    row = at_bottom and vim.o.lines - vim.o.cmdheight - 1 or 0,
     col = vim.o.columns,
     width = math.max(1, math.min(WIDTH, vim.o.columns - 2)),
     height = #lines,
     focusable = false,
     style = 'minimal',
     border = 'rounded',
-    title = ' Review Squad ',
+    title = #waiting > 1 and (' Review Squad (1 of %d) '):format(#waiting) or ' Review Squad ',
     zindex = 40, -- under completion menus and hovers
     noautocmd = true,
   })
@@ -63,17 +64,41 @@ local function changed()
   require('review-squad.status').changed()
 end
 
+--- Takes questions away unanswered, as what they ask about is settled.
+---@param settled fun(question: review_squad.Question): boolean
+function M.drop(settled)
+  waiting = vim.tbl_filter(function(question)
+    return not settled(question)
+  end, waiting)
+  changed()
+end
+
+--- Drops those with this choice, after a command that means the same.
+---@param title string
+---@param except? string[] the texts of those that still stand
+function M.drop_offering(title, except)
+  M.drop(function(question)
+    return not vim.list_contains(except or {}, question.text)
+      and vim.iter(question.choices):any(function(choice)
+        return choice.title == title
+      end)
+  end)
+end
+
 --- Runs in the request's own coroutine, which sleeps until the answer.
 ---@param params lsp.ShowMessageRequestParams
 function M.ask(params)
   local request = coroutine.running()
   local question = { text = notify.bare(params.message), choices = params.actions or {} }
   function question.reply(choice)
-    waiting = vim.tbl_filter(function(other)
-      return other ~= question
-    end, waiting)
-    changed()
+    M.drop(function(other)
+      return other == question
+    end)
     coroutine.resume(request, choice or vim.NIL)
+  end
+  local yes = vim.tbl_get(question.choices, 1, 'title')
+  if yes == 'Apply' or yes == 'Keep' then
+    M.drop_offering(yes) -- their pages have been replaced, and nobody must agree to what is not shown
   end
   table.insert(waiting, question)
   changed()
@@ -96,21 +121,6 @@ function M.answer(number)
     return notify.warn(('Answer with a number from 1 to %d.'):format(#question.choices))
   end
   question.reply(choice)
-end
-
---- Answers the newest question that offers `title`, for a command that means the same.
----@param title string
----@return boolean answered
-function M.choose(title)
-  for question in vim.iter(waiting):rev() do
-    for _, choice in ipairs(question.choices) do
-      if choice.title == title then
-        question.reply(choice)
-        return true
-      end
-    end
-  end
-  return false
 end
 
 --- The server that asked is gone.

@@ -7,8 +7,8 @@ local M = {}
 
 ---@type fun(client: vim.lsp.Client)[]
 local waiting = {}
---- After a failure only a command tries again, so the user is told once and not at each file.
-local failed = false
+--- After a failure or a stop, only a command starts the server, so the user is told once and not at each file.
+local held = false
 
 ---@return vim.lsp.Client?
 function M.client()
@@ -18,7 +18,7 @@ function M.client()
 end
 
 local function fail(text, detail)
-  failed, waiting = true, {}
+  held, waiting = true, {}
   status.off(text, detail)
   notify.warn(detail)
 end
@@ -28,7 +28,8 @@ local function exited(code, signal, asked_to)
   if not asked_to then
     local cause = signal ~= 0 and 'signal ' .. signal or 'exit code ' .. code
     fail('stopped', ('The server stopped (%s). Run :ReviewSquad restart; :ReviewSquad log says why.'):format(cause))
-  elseif not M.client() then
+  elseif not M.client() and not held then
+    held = true
     status.off('stopped', 'The server was stopped. Run :ReviewSquad restart.')
   end
 end
@@ -54,6 +55,34 @@ local function launcher(command, config)
   end
 end
 
+local function flush(client)
+  local callbacks = waiting
+  waiting = {}
+  for _, callback in ipairs(callbacks) do
+    callback(client)
+  end
+end
+
+-- For a server that the user started, with vim.lsp.enable().
+vim.api.nvim_create_autocmd('LspAttach', {
+  group = vim.api.nvim_create_augroup('review-squad.server', {}),
+  callback = function(event)
+    local client = M.client()
+    if client and client.id == event.data.client_id then
+      flush(client)
+    end
+  end,
+})
+
+--- Neovim 0.12 clears only those of attached buffers, and the next server would double the rest.
+local function clear_diagnostics(_, _, client_id)
+  for namespace, about in pairs(vim.diagnostic.get_namespaces()) do
+    if vim.endswith(about.name, 'review-squad.' .. client_id) then
+      vim.diagnostic.reset(namespace)
+    end
+  end
+end
+
 local function start(folder)
   local command, problem = program.find()
   if not command then
@@ -62,16 +91,9 @@ local function start(folder)
   local config = vim.deepcopy(vim.lsp.config['review-squad'])
   config.cmd = launcher(config.cmd or vim.list_extend(command, { 'serve' }), config)
   config.root_dir = folder
-  config.on_init = vim.list_extend(type(config.on_init) == 'table' and config.on_init or { config.on_init }, {
-    function(client)
-      local callbacks = waiting
-      waiting = {}
-      for _, callback in ipairs(callbacks) do
-        callback(client)
-      end
-    end,
-  })
-  failed = false
+  config.on_init = vim.iter({ config.on_init or {}, flush }):flatten():totable()
+  config.on_exit = vim.iter({ config.on_exit or {}, vim.schedule_wrap(clear_diagnostics) }):flatten():totable()
+  held = false
   status.off('starting', 'The server is starting.')
   if not vim.lsp.start(config, { attach = false, silent = true }) then
     fail('stopped', ('%s could not be started. Run :ReviewSquad install.'):format(command[1]))
@@ -90,8 +112,8 @@ local function add_folder(client, folder)
   client:notify('workspace/didChangeWorkspaceFolders', { event = { added = { added }, removed = {} } })
 end
 
-function M.has_failed()
-  return failed
+function M.is_held()
+  return held
 end
 
 --- Calls back once the server runs and knows `folder`.
@@ -115,7 +137,7 @@ function M.when_ready(folder, callback)
 end
 
 function M.stop()
-  failed = false
+  held = true
   local client = M.client()
   if client then
     client:stop(true)

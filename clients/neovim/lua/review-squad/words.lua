@@ -4,14 +4,15 @@ local M = {}
 --- Quotes count only around a whole word, so that "why isn't it closed?" needs none.
 --- A backslash escapes only a space or a quote, so that Windows paths stay whole.
 ---@param text string
+---@param prose? boolean quotes stay, as they are part of what is said
 ---@return string[]
-function M.split(text)
+function M.split(text, prose)
   local words = {}
   text = vim.trim(text)
   while text ~= '' do
     local option = text:match('^%-%-[%w-]+=') or ''
     local rest = text:sub(#option + 1) .. ' '
-    local quote = rest:match('^["\']')
+    local quote = not prose and rest:match('^["\']')
     local word, after
     if quote then
       word, after = rest:match('^.(.-)' .. quote .. '%s(.*)')

@@ -24,6 +24,18 @@ local function announce(text)
   end
 end
 
+local function settle(choice)
+  return function()
+    questions.drop_offering(choice)
+  end
+end
+
+--- Whole lines, counted from 1.
+local function lines_of(file, first, last)
+  local range = { start = { line = first - 1, character = 0 }, ['end'] = { line = last, character = 0 } }
+  return { uri = vim.uri_from_fname(file), range = range }
+end
+
 local M = {}
 
 M.reconsider = {
@@ -63,15 +75,12 @@ M.ask = {
   run = function(words, options, context)
     local question = #words > 0 and table.concat(words, ' ') or nil
     local asked, asking = { question = question, follow_up = options['follow-up'] }, announce('Asking…')
-    if context.range and not options.id then
-      if not require('review-squad.buffers').file(0) then
+    if context.lines and not options.id then
+      local file = require('review-squad.buffers').file(0)
+      if not file then
         return 'A selection must be in a file.'
       end
-      request.send(
-        'ask',
-        vim.tbl_extend('force', asked, { uri = vim.uri_from_bufnr(0), range = context.range }),
-        asking
-      )
+      request.send('ask', vim.tbl_extend('error', asked, lines_of(file, unpack(context.lines))), asking)
     elseif options.id or not question then
       about(options.id, 'ask', asked, asking)
     else
@@ -82,25 +91,25 @@ M.ask = {
 
 M.fix = {
   words = 1,
-  options = { apply = 'flag' },
+  options = { apply = 'flag', note = 'text' },
   complete = ids(true),
   run = function(words, options)
-    if options.apply then
-      return about(words[1], 'applyFix')
+    if options.apply and not options.note then
+      return about(words[1], 'applyFix', nil, settle('Apply'))
     end
-    about(words[1], 'fix', nil, announce('Writing a fix…'))
+    about(words[1], 'fix', { note = options.note }, announce('Writing a fix…'))
   end,
 }
 
 M.prove = {
   words = 1,
-  options = { keep = 'flag' },
+  options = { keep = 'flag', ['allow-test-command'] = 'flag' },
   complete = ids(true),
   run = function(words, options)
     if options.keep then
-      return about(words[1], 'keepTest')
+      return about(words[1], 'keepTest', nil, settle('Keep'))
     end
-    about(words[1], 'prove', nil, announce('Writing a test…'))
+    about(words[1], 'prove', { allow_test_command = options['allow-test-command'] }, announce('Writing a test…'))
   end,
 }
 

@@ -1,7 +1,7 @@
 -- What :ReviewSquad can do, by the action's name.
 
 ---@class review_squad.Context
----@field range? lsp.Range the selection
+---@field lines? [integer, integer] the command's range
 ---@field given string[] all the words, as typed
 
 ---@class review_squad.Action

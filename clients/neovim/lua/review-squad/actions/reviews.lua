@@ -107,7 +107,7 @@ M.findings = {
         return notify.info(vim.trim('No open findings. ' .. (caveat or '')))
       end
       findings.to_quickfix()
-      vim.cmd('botright copen')
+      vim.cmd('botright copen ' .. math.min(#findings.list(true) + 1, 10))
     end)
   end,
 }
@@ -115,9 +115,9 @@ M.findings = {
 M.allow = {
   options = { yes = 'flag', no = 'flag' },
   run = function(_, options)
-    if not require('review-squad.questions').choose(options.no and 'Not in this repository' or 'Allow') then
-      request.send('allow', { allow = not options.no })
-    end
+    request.send('allow', { allow = not options.no }, function()
+      require('review-squad.questions').drop_offering('Not in this repository')
+    end)
   end,
 }
 
