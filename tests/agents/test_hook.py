@@ -63,6 +63,17 @@ def test_a_new_high_finding_blocks_until_it_is_fixed_even_if_the_agent_commits(a
     assert agent.stop("Fixed it.").output == {}
 
 
+def test_a_finding_that_is_not_fixed_keeps_blocking_and_is_named_at_the_bound(claude, model):
+    model.brain = passing
+    claude.prompt("Add it.")
+    claude.repo.write("app.py", "bug(1)\n")
+
+    answers = [claude.stop(reply) for reply in ("Added.", "It is fine.", "Really.")]
+
+    assert [bool(each.request) for each in answers] == [True, True, False]
+    assert "still fails after 2 revisions. app.py:1" in answers[-1].output["systemMessage"]
+
+
 def test_the_users_own_edits_never_block_even_in_the_same_function(claude, model):
     model.brain = passing
     claude.repo.commit({"app.py": CODE})
@@ -92,6 +103,14 @@ def test_a_caller_that_the_turn_broke_blocks_and_a_medium_finding_does_not(claud
 
     assert "use.py:5" in request
     assert "app.py" not in request
+
+
+def test_source_that_cannot_be_read_is_named(claude, model):
+    model.brain = passing
+    claude.prompt("Add it.")
+    claude.repo.write("app.py", "bug(1)\n".encode("utf-16"))
+
+    assert "app.py was not reviewed" in claude.stop("Added.").output["systemMessage"]
 
 
 def test_with_the_gate_off_and_nothing_changed_nothing_is_sent(claude, model):

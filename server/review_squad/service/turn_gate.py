@@ -126,10 +126,13 @@ class TurnGate:
         if tree is None or tree == turn.tree:
             return [] if tree else None
         try:
-            return plan_review(self._snapshot, Request(Scope("diff", turn.tree))).units
+            plan = plan_review(self._snapshot, Request(Scope("diff", turn.tree)))
         except SquadError as error:
             self._notices.append(f"No change was reviewed: {error}")
             return None
+        if not plan.units:  # or else the review names them
+            self._notices += [f"{each.path} was not reviewed: {each.reason}." for each in plan.skipped if each.unread]
+        return plan.units
 
     def _may_ask_models(self) -> bool:
         if not consent.turn_routes(self._settings):
