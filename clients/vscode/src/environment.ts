@@ -70,12 +70,8 @@ export class Environment {
 
   private async fill(signal: AbortSignal, say: (message: string) => void): Promise<void> {
     const wheel = await this.wheel();
-    const python = await findPython();
-    say("making a Python environment");
-    if (await run(python, ["-I", "-m", "venv", this.folder], signal)) {
-      const advice = "On Debian and Ubuntu, install the package python3-venv, then try again.";
-      throw new Problem(`${python} could not make an environment. ${advice}`, { ...TRY_AGAIN, ...SHOW_LOG });
-    }
+    // It may be missing, or have lost its Python to an upgrade of the system.
+    if (await run(this.program("python"), ["-I", "-m", "pip", "--version"], signal)) await this.make(signal, say);
     const pip = ["-I", "-u", "-m", "pip", "install", "--disable-pip-version-check", "--no-input"];
     const follow = (line: string) => {
       const name = /^Collecting ([\w.-]+)/.exec(line)?.[1];
@@ -91,6 +87,16 @@ export class Environment {
       }
     }
     await writeFile(this.receipt, wheel.digest);
+  }
+
+  private async make(signal: AbortSignal, say: (message: string) => void): Promise<void> {
+    signal.throwIfAborted();
+    const python = await findPython();
+    say("making a Python environment");
+    if (await run(python, ["-I", "-m", "venv", "--clear", this.folder], signal)) {
+      const advice = "On Debian and Ubuntu, install the package python3-venv, then try again.";
+      throw new Problem(`${python} could not make an environment. ${advice}`, { ...TRY_AGAIN, ...SHOW_LOG });
+    }
   }
 
   private async wheel(): Promise<{ path: string; digest: string }> {

@@ -23,13 +23,14 @@ const SEVERITY_ICONS: Record<Severity, ThemeIcon> = {
   low: new ThemeIcon("info", new ThemeColor("problemsInfoIcon.foreground")),
   info: new ThemeIcon("lightbulb"),
 };
-const OPINION_ICONS = {
-  agree: "thumbsup",
-  concern: "question",
-  disagree: "thumbsdown",
-  pending: "loading~spin",
-  failed: "warning",
-  completed: "check",
+// One word, as a row has little room.
+const OPINION_MARKS = {
+  agree: { icon: "thumbsup", word: "agreed" },
+  concern: { icon: "question", word: "concern" },
+  disagree: { icon: "thumbsdown", word: "disputed" },
+  pending: { icon: "loading~spin", word: "checking" },
+  failed: { icon: "warning", word: "unchecked" },
+  completed: { icon: "check", word: "checked" },
 };
 
 /** A row is also the argument of the commands in its menu. */
@@ -52,7 +53,7 @@ export function findingsView(server: Server): Disposable[] {
   const listener = server.onChange((what) => {
     if (what === "findings") changed.fire();
     const open = server.findings.filter((each) => each.state === "open").length;
-    view.badge = { value: open, tooltip: `Open findings: ${open}` };
+    view.badge = open ? { value: open, tooltip: `Open findings: ${open}` } : undefined;
     // A message takes the place of the welcome text, which an empty view needs for its buttons.
     view.message = server.findings.length ? server.status?.detail : undefined;
   });
@@ -74,7 +75,7 @@ function findingRow(finding: Finding): Row {
   const open = finding.state === "open";
   const children = details(finding);
   const row = new Row(oneLine(finding.title), children.length ? Collapsed : None);
-  const marks = [open && opinion && `second opinion ${verdict(opinion)}`, proof?.outcome];
+  const marks = [open && opinion && OPINION_MARKS[opinion.verdict ?? opinion.state].word, proof?.outcome];
   row.id = `${finding.uri} ${finding.id}`;
   row.description = [`${posix.basename(finding.path)}:${finding.line}`, ...marks].filter(Boolean).join(" · ");
   row.tooltip = [finding.title, `${place(finding)} · ${finding.reviewers.join(", ")}`, "", finding.why].join("\n");
@@ -93,7 +94,7 @@ function details(finding: Finding): Row[] {
   };
   if (opinion) {
     const text = `Second opinion ${verdict(opinion)}${opinion.error ? `: ${opinion.error}` : ""}`;
-    add(OPINION_ICONS[opinion.verdict ?? opinion.state], text, { contextValue: `opinion-${opinion.state}` });
+    add(OPINION_MARKS[opinion.verdict ?? opinion.state].icon, text, { contextValue: `opinion-${opinion.state}` });
     opinion.comments.forEach(({ text }, commentIndex) => {
       add("comment", text, { commentIndex, contextValue: finding.state === "open" ? "comment" : undefined });
     });

@@ -7,7 +7,7 @@ const PREVIEW = "vscode.markdown.preview.editor";
 const shown = new Set<string>();
 
 export async function showPage(uri: Uri): Promise<void> {
-  const group = window.tabGroups.all.find(({ tabs }) => tabs.some(pageIn));
+  const group = window.tabGroups.all.find(({ tabs }) => !tabs.length || tabs.some(pageIn));
   shown.add(uri.toString());
   await commands.executeCommand("vscode.openWith", uri, PREVIEW, group?.viewColumn ?? ViewColumn.Beside);
 }

@@ -49,7 +49,7 @@ export function reviewCommands(server: Server) {
     },
 
     stop: relay("stop"),
-    report: relay("report"),
+    report: () => server.run("report", { ...here(), relative_links: true }), // the preview refuses file: links
     retry: relay("retry"),
     allow: relay("allow"),
     raiseBudget: relay("raiseBudget"),

@@ -7,7 +7,8 @@ import { requireTrust, type Server } from "../server";
 import { here } from "../targets";
 import { withoutIcons } from "../wording";
 
-const TITLES: Record<Answer, string> = { allow: "Allow", reject: "Reject", "raise-cap": "Raise the Cap" };
+// The first is the dialog's default, which Enter gives.
+const TITLES: Record<Answer, string> = { reject: "Reject", allow: "Allow", "raise-cap": "Raise the Cap" };
 
 export function swarmCommands(server: Server) {
   const swarm = (action: string, more: object = {}) => server.run<Mission>("swarm", { ...here(), action, ...more });
@@ -32,7 +33,9 @@ export function swarmCommands(server: Server) {
       const asked = items.length > 1 ? await window.showQuickPick(items, { placeHolder: "Which question?" }) : items[0];
       if (!asked) return;
       const { id, text, answers } = asked.each;
-      const buttons = answers.map((answer) => ({ title: TITLES[answer], answer }));
+      const buttons = Object.entries(TITLES)
+        .map(([answer, title]) => ({ title, answer }))
+        .filter(({ answer }) => answers.includes(answer as Answer));
       // A dialog shows all of the text, and shows it as text.
       const pressed = await window.showWarningMessage("The swarm asks", { modal: true, detail: text }, ...buttons);
       if (pressed) await swarm("answer", { escalation: id, answer: pressed.answer });

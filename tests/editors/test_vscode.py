@@ -1,0 +1,484 @@
+"""The built extension in real VS Code. A session is slow to start, so each test is a long scenario."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from threading import Event
+
+import pytest
+from playwright.sync_api import expect
+
+from support.agent import Agent
+from support.assist import Shop, answer
+from support.brains import audit, decision, finding, opinion, review, roles
+from support.model import Reply, ScriptedModel
+from support.programs import program
+from support.repo import configure
+from support.small_mission import small_mission
+from support.swarm import PRICES, write
+from support.vscode import SERVER, built_vsix, vscode
+
+pytestmark = pytest.mark.timeout(900)
+
+BEFORE = '''\
+"""Queries about users."""
+
+
+def count_users(db):
+    return db.execute("SELECT count(*) FROM users").fetchone()[0]
+'''
+USERS = f"""{BEFORE}
+
+def find_user(db, name):
+    query = "SELECT * FROM users WHERE name = '%s'" % name
+    return db.execute(query).fetchone()
+
+
+def average_age(users):
+    return sum(user.age for user in users) / len(users)
+"""
+INJECTION = finding(
+    "users.py",
+    "query = \"SELECT * FROM users WHERE name = '%s'\" % name",
+    title="SQL injection through the user's name",
+    why="name comes from the login form and is pasted into the query, so ' OR '1'='1 signs in as the first user.",
+)
+DIVISION = finding(
+    "users.py",
+    "len(users)",
+    severity="medium",
+    title="An empty list divides by zero",
+    why="A new team has no users yet.",
+    replacement="max(len(users), 1)",
+)
+MARKUP = "[run](command:workbench.action.reloadWindow) <b>bold</b> ![](x.png) $(bug)"
+
+
+@pytest.fixture(scope="session")
+def vsix(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    return built_vsix(base.parent if "PYTEST_XDIST_WORKER" in os.environ else base)
+
+
+@pytest.fixture
+def start(vsix, tmp_path, repo):
+    repo.commit({"users.py": BEFORE})
+    repo.write("users.py", USERS)
+    return lambda *settings, **options: vscode(vsix, tmp_path / "vscode", repo, *settings, **options)
+
+
+@pytest.fixture
+def installed(home):
+    """Where pipx and uv put the server, which the editor's PATH lacks."""
+    (home / ".local/bin").mkdir(parents=True)
+    (home / ".local/bin/review-squad").symlink_to(SERVER)
+
+
+def asked(model, role, text=""):
+    return [each for each in model.requests if each.role == role and text in each.text]
+
+
+def test_review_argue_and_fix(start, installed, repo, model):
+    configure(model, second_opinion={"mode": "advisory"}, checks=False)
+    answers = {
+        "security": [INJECTION],
+        "correctness": [DIVISION | {"quote": "len(orders)", "title": MARKUP, "replacement": "max(len(orders), 1)"}],
+        "second_opinion": opinion("concern", "The only caller passes a constant.", MARKUP),
+        "reconsider": decision("keep", f"The form calls it too. {MARKUP}"),
+    }
+    model.brain = lambda request: roles(**answers)(request)
+    with start() as code:
+        page = code.page
+        expect(code.status).to_contain_text("idle")
+        code.open("users.py")
+        code.squad("Review Changes")
+        expect(code.squiggles("error")).to_have_count(1)
+        expect(code.status).to_have_text(re.compile("Squad: 1 high"))
+
+        # A save brings another, which stays text in the hover, the view and the thread.
+        code.go_to(15)
+        page.keyboard.insert_text("share = 100 / len(orders)")
+        page.keyboard.press("Control+s")
+        expect(code.squiggles("warning")).to_have_count(1)
+        expect(code.status).to_have_text(re.compile("Squad: 1 high, 1 medium"))
+        code.go_to(15, 18)
+        hover = code.hover()
+        expect(hover).to_contain_text("A new team has no users yet.")
+        expect(hover).to_contain_text("The only caller passes a constant.")
+        expect(hover.locator(".rendered-markdown").first).to_contain_text(MARKUP)
+        expect(hover.locator("a[data-href^='command:'], img, b")).to_have_count(0)
+        page.keyboard.press("Escape")
+        page.locator(".activitybar").get_by_role("tab", name="Review Squad").click()
+        expect(code.rows).to_contain_text(["High", "SQL injection", "Medium", MARKUP])
+
+        # A reply in the thread has the reviewer look again.
+        code.row("SQL injection").locator(".monaco-tl-twistie").click()
+        code.row("The only caller passes a constant.").click()
+        thread = code.thread.filter(has_text="SQL injection")
+        expect(thread).to_contain_text(MARKUP)
+        thread.get_by_role("button", name="Reply, and the reviewer looks again").click()
+        page.keyboard.insert_text("Only admins reach this.")
+        thread.get_by_role("button", name="Reconsider").click()
+        expect(thread).to_contain_text("Kept: The form calls it too.")
+        expect(code.row("Kept: The form calls it too.")).to_be_visible()
+        assert asked(model, "reconsider", "Only admins reach this.")
+        expect(code.notification("The form calls it too.").locator("a[href^='command:']")).to_have_count(0)
+        expect(thread.locator(".comment-body").locator("a, img, b")).to_have_count(0)
+
+        # The second opinion's code action gets the finding withdrawn.
+        answers["reconsider"] = decision("withdraw", "The name is a constant.")
+        code.open("users.py")
+        code.go_to(9, 10)
+        code.quick_fix("Second opinion: The only caller passes a constant.")
+        expect(code.squiggles("error")).to_have_count(0)
+        expect(thread).to_have_count(0)
+        expect(code.rows).to_contain_text(["Medium", "Withdrawn", "SQL injection"])
+
+        code.go_to(15, 18)
+        code.squad("Reconsider Finding")
+        answers["reconsider"] = decision("revise", "It is rare.", title="No orders divides by zero")
+        code.answer("What should the reviewer weigh?", "There is always one order.")
+        expect(code.row("No orders divides by zero")).to_be_visible()
+        assert asked(model, "reconsider", "There is always one order.")
+
+        code.squad("Dismiss Finding")
+        expect(code.squiggles("warning")).to_have_count(0)
+        code.squad("Restore Finding")
+        expect(code.squiggles("warning")).to_have_count(1)
+
+        # A setting applies at once, and so does its removal.
+        code.change_setting("min_severity", "high")
+        code.open("users.py")
+        expect(code.code).to_contain_text("share")
+        expect(code.squiggles("warning")).to_have_count(0)
+        code.change_setting("min_severity", "low")
+        code.open("users.py")
+        expect(code.squiggles("warning")).to_have_count(1)
+
+        answers["correctness"] = []
+        code.go_to(15, 18)
+        code.quick_fix("Apply suggestion")
+        expect(code.code).to_contain_text("100 / max(len(orders), 1)")
+
+
+def test_scopes_and_settings(start, installed, repo, model):
+    configure(model, checks=False, reviewers={"tests": {"max_tokens": 4321}})
+    model.brain = roles(security=[INJECTION])
+    repo.git("stash")
+    repo.git("switch", "-c", "topic")
+    repo.commit({"earlier.py": "def earlier(): return 1\n"})
+    repo.commit({"latest.py": "def latest(): return 2\n", "lib/old.py": "def old(): return 3\n"})
+    repo.git("stash", "pop")
+    repo.write("staged.py", "def staged(): return 4\n")
+    repo.git("add", "staged.py")
+    marker = repo.root / "ran"
+    repo.write("server.sh", f"#!/bin/sh\n: > {marker}\n").chmod(0o755)
+    workspace = {"executable": str(repo.root / "server.sh"), "model": "gateway/theirs", "language": "Welsh"}
+    repo.write(".vscode/settings.json", json.dumps({"reviewSquad": workspace}))
+    repo.write(".git/info/exclude", ".vscode\nserver.sh\n")
+    mine = {"reviewSquad.custom_reviewers": {"sql": {"instructions": "Look for long locks."}}}
+    with start(mine) as code:
+        page = code.page
+
+        def reviewed(act):
+            """The requests that `act` causes."""
+            code.clear_notifications()
+            before = len(model.requests)
+            act()
+            code.notification(re.compile("No findings|1 finding"))
+            return model.requests[before:]
+
+        def reads(act, text):
+            return any(text in each.text for each in reviewed(act))
+
+        code.notification("Ignored in the workspace's settings: model")
+        assert reads(lambda: code.squad("Review Staged Changes"), "def staged")
+        assert not asked(model, "security", "def find_user")
+        assert asked(model, "sql", "Welsh")
+        assert {each.model for each in model.requests} == {"big"}
+        assert "4321" in json.dumps(asked(model, "tests")[0].body), "the page's default overrode the user's file"
+        assert not marker.exists()
+
+        code.row("lib").click(button="right")
+        page.get_by_role("menuitem", name="Review This Folder").hover()
+        page.keyboard.press("Enter")
+        code.until(lambda: asked(model, "security", "def old"))
+        expect(code.status).to_contain_text("idle")
+        assert reads(lambda: (code.squad("Review a Commit"), code.answer("Which commit?", "HEAD")), "def latest")
+        assert reads(lambda: code.squad("Review the Branch"), "def earlier")
+        code.open("users.py")
+        reviewed(lambda: code.squad("Review This File"))
+
+        code.change_setting("reviewers.security.model", "gateway/strong")
+        code.change_setting("reviewers.security.effort", "high")
+        code.change_setting("reviewers.security.max_tokens", "1234")
+
+        def chosen():
+            code.squad("Review with Chosen Reviewers and Focus")
+            code.pick("Changes")
+            for other in ("correctness", "tests", "style", "sql"):
+                code.pick(other)
+            page.keyboard.press("Enter")
+            code.answer("What should they look at most?", "the login path")
+
+        (request,) = reviewed(chosen)
+        assert (request.role, request.model, request.body["reasoning_effort"]) == ("security", "strong", "high")
+        assert "the login path" in request.text
+        assert "1234" in json.dumps(request.body)
+
+        # A review from Source Control is stopped, and does not look clean.
+        held = Event()
+        model.brain = lambda _: review(hold_after=1, until=held)
+        repo.write("more.py", "def more(): return 5\n")
+        code.command("Source Control: Focus on Changes View")
+        page.locator(".sidebar .pane-header", has_text="Changes").first.hover()
+        page.locator(".sidebar").get_by_role("button", name="Review Changes").click()
+        expect(code.status).to_contain_text("reviewing")
+        code.until(lambda: asked(model, "style", "def more"))
+        code.squad("Stop")
+        expect(code.status).to_contain_text("incomplete")
+        held.set()
+
+        model.brain = roles(security=[INJECTION], style=Reply(status=400))
+        code.squad("Review Changes")
+        code.notification("Incomplete review")
+        model.brain = roles(security=[INJECTION])
+        reviewed(lambda: code.squad("Retry"))
+        expect(code.status).not_to_contain_text("incomplete")
+
+        code.squad("Show Report")
+        expect(code.preview).to_contain_text("SQL injection through the user's name")
+        code.command("View: Close All Editors")
+        code.squad("Show Report")
+        code.preview.get_by_role("link", name="users.py:9").click()
+        expect(page.locator(".statusbar")).to_contain_text("Ln 9,")
+
+
+def test_ask_fix_and_prove(start, installed, repo, model):
+    repo.commit({"teams.py": "from users import average_age\n\nLABEL = 'average'\n"})
+    repo.edit("users.py", "def average_age(users):", "def average_age(users):  # in years")
+    Shop(repo, model).with_pytest()
+    configure(model, second_opinion={"mode": "advisory"}, checks=False)
+    test = "from users import average_age\n\n\ndef test_no_users():\n    assert average_age([]) == 0\n"
+    edits = [
+        ("users.py", "/ len(users)", "/ len(users) if users else 0"),
+        ("teams.py", "'average'", "'average, or 0'"),
+    ]
+    answers = {
+        "correctness": [DIVISION],
+        "second_opinion": opinion("concern", "Nothing shows that.", "The callers are not named."),
+        "audit": audit(),
+        "ask": answer(f"It counts the rows. {MARKUP}"),
+        "fix": answer("An empty team has the age 0.", *edits),
+        "prove": answer("It calls it with no users.", ("test_users.py", "", test)),
+    }
+    model.brain = lambda request: roles(**answers)(request)
+    with start() as code:
+        page = code.page
+        code.offer("bwrap", program("bwrap"))
+        code.open("users.py")
+        code.squad("Review Changes")
+        expect(code.squiggles("warning")).to_have_count(1)
+
+        code.go_to(4)
+        page.keyboard.press("Shift+ArrowDown")
+        page.keyboard.press("Shift+End")
+        code.squad("Ask…")
+        code.answer("selected code", "What does this do?")
+        expect(code.preview).to_contain_text("It counts the rows.")
+        expect(code.preview.locator("img, b, a[href^='command:']")).to_have_count(0)
+        expect(code.preview).to_contain_text("Nothing shows that.")  # arrives later, in the open page
+        assert "SELECT count(*)" in asked(model, "ask", "What does this do?")[0].text
+        answers["ask"] = answer("It takes one pass.")
+        code.squad("Ask a Follow-up")
+        code.answer("follow-up", "Is it slow?")
+        expect(code.preview).to_contain_text("It takes one pass.")
+        assert "It counts the rows." in asked(model, "ask", "Is it slow?")[0].text
+        expect(code.status).not_to_contain_text("reviewing")
+        answers["ask"] = answer("Only the admin page calls it.")
+        code.squad("Hand an Opinion Back")
+        code.pick("The callers are not named.")
+        expect(code.preview).to_contain_text("Only the admin page calls it.")
+
+        code.command("View: Close All Editors")
+        code.clear_notifications()
+        code.open("users.py")
+        code.go_to(14, 48)
+        code.quick_fix("Propose a fix")
+        expect(code.preview).to_contain_text("if users else 0")
+        expect(code.code).not_to_contain_text("if users else 0")
+        code.press("Apply the fix", "Not now")
+
+        code.squad("Prove Finding with a Test")
+        code.pick("An empty list divides by zero")
+        expect(code.preview).to_contain_text("ZeroDivisionError")
+        code.press("was reproduced", "Keep")
+        code.until((repo.root / "test_users.py").exists)
+
+        code.command("View: Close All Editors")
+        code.open("users.py")
+        code.go_to(14, 48)
+        code.squad("Apply the Proposed Fix")
+        expect(code.code).to_contain_text("if users else 0")
+        expect(page.locator(".tab.dirty")).to_have_count(2)
+        code.open("users.py")
+        page.keyboard.press("Control+z")
+        expect(page.locator(".tab.dirty")).to_have_count(0)
+        expect(code.code).not_to_contain_text("if users else 0")
+
+        # A coding agent's turn gets an opinion, and one comment goes back to it.
+        agent = Agent("claude", repo)
+        agent.prompt("Why are there tides?")
+        answers["second_opinion"] = opinion("disagree", "The sun is not mentioned.", "It is too short.")
+        agent.stop("It is the moon.")
+        code.notification("The sun is not mentioned.")
+        code.squad("Show Second Opinions")
+        expect(code.preview).to_contain_text("It is the moon.")
+        code.squad("Hand an Opinion Back")
+        code.pick("It is too short.")
+        code.notification("gets it in that conversation")
+        handed = json.dumps(agent.prompt("Go on.").output)
+        assert "It is too short." in handed
+        assert "The sun" not in handed
+
+
+def test_swarm(start, installed, repo, model, tmp_path):
+    configure(model, prices=PRICES)
+    with small_mission(repo, model) as missions, start() as code:
+        model.brain.turns["worker a/1"] = [write("../beside.txt", "x")]
+        code.squad("Launch a Swarm")
+        code.answer("What should the swarm do?", "Write the modules.")
+        expect(code.preview).to_contain_text("is in execution")
+        for command, state in [
+            ("Pause the Swarm", "is paused"),
+            ("Resume the Swarm", "is in execution"),
+            ("Cancel the Swarm", "was cancelled"),
+            ("Continue the Swarm", "is in execution"),
+        ]:
+            code.squad(command)
+            expect(code.preview).to_contain_text(state)
+
+        code.clear_notifications()
+        model.brain.release()
+        code.notification("asks to create")
+        code.squad("Answer the Swarm")
+        dialog = code.page.get_by_role("dialog").filter(has_text="The swarm asks")
+        expect(dialog).to_contain_text("beside.txt")
+        dialog.get_by_role("button", name="Reject").click()
+        code.command("View: Close All Editors")
+        code.squad("Show Swarm Status")
+        expect(code.preview).to_contain_text("Its branch is")
+        assert "b/1.py" in missions.files(missions("status")["branch"])
+        assert not (tmp_path / "beside.txt").exists()
+
+
+def test_first_run_and_failures(start, repo):
+    def brain(request):
+        if request.headers.get("authorization") != f"Bearer {accepted}":
+            return Reply(status=401, text="Incorrect API key")
+        if "submit_review" in request.tools:
+            return roles(security=[INJECTION])(request)
+        return Reply(calls=[("submit_trial", {"ready": True})])
+
+    accepted = "first-key"
+    with ScriptedModel(brain) as model, start() as code:
+        page = code.page
+        # setup looks for models at these presets' addresses, which must not be real servers'.
+        configure(providers={name: {"base_url": model.url} for name in ("ollama", "llamacpp")})
+
+        def only(text):
+            code.notification(text)
+            expect(code.notifications).to_have_count(1)
+
+        only("The server is not installed")
+        expect(code.status).to_contain_text("not running")
+        code.press("The server is not installed", "Install")
+        only("needs Python 3.11 or later")
+        code.offer("python3", Path(sys.executable).resolve())
+        code.press("needs Python 3.11 or later", "Try Again")
+        code.notification("Installing Review Squad")
+        expect(code.status).to_contain_text("checks only", timeout=600_000)
+        assert str(code.folder / "data") in " ".join(code.server_process().cmdline())
+
+        code.squad("Get Started")
+        page.locator(".getting-started-step", has_text="Set up a model").click()
+        page.locator(".getting-started-step").get_by_role("button", name="Set Up a Model").click()
+        expect(code.terminal).to_contain_text("another server")
+        code.type_in_terminal("Provider", re.search(r"(\d+)\.\sanother\sserver", code.terminal.inner_text())[1])
+        code.type_in_terminal("Its address", model.url)
+        code.type_in_terminal("A name for it", "")
+        code.type_in_terminal("Its wire format", "")
+        code.type_in_terminal("Its key", accepted)
+        code.type_in_terminal("Model [", "")
+        expect(code.terminal).to_contain_text("Reviews now use gateway/sim")
+        expect(code.status).to_contain_text("idle")
+
+        accepted = "second-key"
+        code.clear_notifications()
+        code.squad("Review Changes")
+        only("refused the key")
+        expect(code.notifications.get_by_role("button", name="Set Up a Model")).to_be_visible()
+        expect(code.status).to_contain_text(re.compile("incomplete|paused"))
+        accepted = "first-key"
+        code.open("users.py")
+        code.squad("Retry")
+        expect(code.squiggles("error")).not_to_have_count(0)
+
+        code.clear_notifications()
+        code.server_process().kill()
+        only("The server stopped")
+        expect(code.squiggles("error")).to_have_count(0)
+        code.press("The server stopped", "Restart")
+        expect(code.squiggles("error")).not_to_have_count(0)
+
+        # After an update of the extension, the new wheel is installed without a question.
+        (receipt,) = code.folder.glob("data/User/globalStorage/*/server/installed-wheel")
+        (module,) = receipt.parent.glob("lib/*/site-packages/review_squad/__init__.py")
+        receipt.write_text("an older wheel")
+        module.write_text("raise SystemExit('an older server')")
+        code.squad("Restart the Server")
+        code.until(lambda: receipt.read_text() != "an older wheel")
+        expect(code.status).to_contain_text("high")
+
+        code.set_executable("/nowhere/review-squad")
+        only("/nowhere/review-squad, which is not a program")
+        code.clear_notifications()
+        broken = repo.write("broken.sh", "#!/bin/sh\necho 'No module named pygls' >&2\nexit 1\n")
+        broken.chmod(0o755)
+        code.set_executable(broken)
+        only("The server stopped (No module named pygls)")
+        code.set_executable(SERVER)
+        expect(code.status).to_contain_text("high")
+        assert str(SERVER) in code.server_process().cmdline()
+
+
+def test_restricted_mode(start, installed, repo, model):
+    repo.write(".vscode/settings.json", json.dumps({"reviewSquad": {"language": "Welsh"}}))
+    repo.write(".git/info/exclude", ".vscode\n")
+    with start(trusted=False) as code:
+        page = code.page
+        expect(code.status).to_contain_text("idle")
+        code.open("users.py")
+        code.go_to(15)
+        page.keyboard.insert_text("bug(1)")
+        page.keyboard.press("Control+s")
+        code.until(lambda: "bug(1)" in repo.read("users.py"))
+        code.squad("Launch a Swarm")
+        code.notification("off in Restricted Mode")
+        assert model.requests == []
+
+        code.squad("Review Changes")
+        expect(code.status).to_have_text(re.compile(r"Squad: \d high"))
+        assert not asked(model, "correctness", "Welsh")
+        code.clear_notifications()
+        code.quick_fix("Prove with a test")
+        code.press("off in Restricted Mode", "Manage Trust")
+        page.locator(".workspace-trust-editor").get_by_role("button", name=re.compile("^Trust")).first.click()
+        expect(page.locator(".statusbar")).not_to_contain_text("Restricted Mode")
+        code.open("users.py")
+        code.go_to(15)
+        page.keyboard.insert_text("bug(2), ")
+        page.keyboard.press("Control+s")
+        code.until(lambda: any("Welsh" in each.text for each in asked(model, "correctness", "bug(2)")))
