@@ -53,7 +53,9 @@ class Attempt:
         return "\n".join([self._opening.system, self._opening.shared, self._opening.brief, *later])
 
     def prompt_chars(self) -> int:
-        return len(str(self._opening)) + sum(len(text_of(part)) for message in self._later for part in message.parts)
+        """In bytes of UTF-8, as a Chinese character takes about as many tokens as three Latin ones."""
+        texts = [str(self._opening), *(text_of(part) for message in self._later for part in message.parts)]
+        return sum(len(text.encode(errors="replace")) for text in texts)
 
     def queued_until(self) -> float:
         """A local server answers few requests at once. While it answers our others, this one is only queueing."""
