@@ -104,6 +104,47 @@ def test_a_closed_finding_stays_closed_when_moved_renamed_and_reworded(repo, mod
     assert {(each["id"], each["path"], each["line"]) for each in repo.findings().open} > {(name, "users.py", 9)}
 
 
+def test_a_dismissed_finding_stays_so_when_its_reviewer_rewords_it_with_no_optional_field(repo, model, name):
+    repo.run("dismiss", name)
+    model.brain = roles(
+        security=[finding("app.py", QUOTE, title="Unsanitised input allows SQL injection attacks", why="Bad.")]
+    )
+    assert repo.review("--fresh").open == []
+
+
+def test_a_dismissal_covers_neither_another_part_of_the_line_nor_the_same_call_in_other_code(repo, model):
+    repo.write("app.py", "def trusted(a, n):\n    return a[n + 1] / len(a)\n")
+    first, second = (finding("app.py", quote, kind="logic") for quote in ("a[n + 1]", "len(a)"))
+    model.brain = roles(correctness=[first])
+    repo.run("dismiss", repo.review().open[0]["id"])
+    model.brain = roles(correctness=[second])
+    assert [each["quote"] for each in repo.review("--fresh").open] == ["len(a)"]
+    repo.write("app.py", "def web(request):\n    a, n = request.body\n    send(a[n + 1], request)\n")
+    model.brain = roles(correctness=[first])
+    assert [each["quote"] for each in repo.review().open] == ["a[n + 1]"]
+
+
+def test_a_dismissal_follows_a_rename_that_reformats_and_leaves_a_stub(repo, model, name):
+    repo.run("dismiss", name)
+    repo.commit()
+    repo.write("users.py", CODE.replace("'", '"').replace("run(", "run(\n        "))
+    repo.write("app.py", "from users import user\n")
+    model.brain = roles(security=review(FAULT | {"path": "users.py"}))
+    assert [(each["id"], each["state"]) for each in repo.review().json["findings"]] == [(name, "dismissed")]
+
+
+def test_a_similar_file_does_not_take_the_findings_of_one_on_another_branch(repo, model):
+    repo.commit({"v1.py": CODE + "bug(1)\n"})
+    repo.git("switch", "-qc", "feature")
+    repo.write("v2.py", CODE + "bug(1)\n")
+    repo.review()
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert repo.findings().places == []
+    repo.git("switch", "-q", "feature")
+    assert repo.findings().places == ["v2.py:6"]
+
+
 def test_same_as_is_enough_however_it_is_reworded(repo, model, name):
     repo.run("dismiss", name)
     model.brain = roles(

@@ -65,8 +65,8 @@ def test_it_may_point_at_what_the_squad_missed(repo, model):
     model.brain = roles(
         correctness=[FAULT], second_opinion=opinion("agree", missed=[finding("app.py", "def total(items):")])
     )
-    for _ in ("asked", "remembered"):
-        assert [(each["line"], each["reviewers"]) for each in repo.review().open] == [
+    for again in ([], [], ["--fresh"]):
+        assert [(each["line"], each["reviewers"]) for each in repo.review(*again).open] == [
             (4, ["second-opinion"]),
             (5, ["correctness"]),
         ]
@@ -141,3 +141,12 @@ def test_with_the_mode_off_there_is_no_opinion(repo, model):
     configure(model, second_opinion={"mode": False})
     model.brain = roles(correctness=[FAULT])
     assert (repo.review().open[0]["opinion"], len(model.requests)) == (None, 4)
+
+
+def test_two_reviews_at_once_in_auto_mode_end_alike(repo, model):
+    configure(model, second_opinion={"mode": "auto"})
+    slow = decision("withdraw")
+    slow.delay = 1
+    model.brain = roles(correctness=[FAULT], second_opinion=DISAGREE, reconsider=slow)
+    processes = [repo.spawn("review", "--fail-on", "high") for _ in range(2)]
+    assert [finished(process).status for process in processes] == [0, 0]

@@ -199,3 +199,17 @@ async def test_the_first_save_to_a_hosted_model_asks_once_and_one_command_change
             if session == "restarted":
                 await editor.command("allow")
                 await editor.squiggles("app.py")
+
+
+async def test_a_file_stays_unread_until_the_whole_squad_has_read_it(editor, model, repo):
+    model.brain = roles(security=Reply("bad request", status=400))
+    await editor.reviewed_save("app.py")
+    model.brain = roles()
+    repo.write("other.py", "x = 1\n")
+    editor.open("other.py")
+    await editor.reviewed_save("other.py")
+    assert "app.py: not read by security" in (await editor.command("report", show=False))["markdown"]
+    await editor.review(scope="path:app.py", reviewers="style")
+    await until(lambda: editor.status["state"] == "incomplete")
+    await editor.reviewed_save("app.py")
+    await until(lambda: editor.status["state"] == "idle")

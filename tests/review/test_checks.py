@@ -1,5 +1,7 @@
 """The built-in checks."""
 
+import pytest
+
 from support.repo import configure
 
 FAULTY = """
@@ -64,3 +66,19 @@ def test_with_no_model_and_no_checks_nothing_looks_clean(repo):
     repo.write("app.py", FAULTY)
     result = repo.review()
     assert (result.status, result.json["status"]) == (3, "partial")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_fault_is_resolved_when_its_file_is_no_longer_part_of_the_change(repo, committed):
+    repo.commit({"app.py": "import os\nprint(os.sep)\n"})
+    repo.write("app.py", "x = 1\nprint(os.sep)\n")
+    repo.review("path", "app.py")
+    repo.write("app.py", "import os\nprint(os.sep)\n" + "y = 1\n" * committed)
+    repo.commit()
+    assert repo.review().places == repo.findings().places == []
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_two_faults_on_one_line_are_two_findings_with_any_line_end(repo, newline):
+    repo.write("app.py", f"def f():{newline}    return foo + bar{newline}".encode())
+    assert sorted(each["quote"] for each in repo.review().open) == ["bar", "foo"]

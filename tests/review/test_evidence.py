@@ -150,3 +150,32 @@ def test_rule_files_come_nearest_first_and_within_a_budget(repo, model):
     places = [text.index(word) for word in ("NEAR", "ROOT", "COPILOT", "CURSOR", "the rest is left out")]
     assert (places, "ELSEWHERE" in text) == (sorted(places), False)
     assert len(text) < 12_000
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "base.py": "class Base:\n    def run(self):\n        NEEDED = self.step()\n    def step(self): pass\n",
+            "job.py": "from base import Base\nclass Job(Base):\n    def step(self):\n        return EDIT\n",
+        },
+        {
+            "cache.py": "def now():\n    return NEEDED\ndef put(ttl):\n    return now() + ttl\n",
+            "app.py": "from cache import put\nput(EDIT)\n",
+        },
+        {"text.properties": "a=b\nquota.full=NEEDED\n", "app.js": "say('quota.full', EDIT);\n"},
+        {
+            "Disk.java": "class Disk {\n  State read() {\n    return State.values()[NEEDED];\n  }\n}\n",
+            "State.java": "enum State {\n  OPEN,\n  EDIT,\n  SHUT\n}\n",
+        },
+        {
+            "pipe/pipe.go": "package pipe\n\ntype Sink interface {\n\t// NEEDED\n\tWrite(b []byte) error\n}\n",
+            "out/file.go": "package out\n\nfunc (f *file) Write(b []byte) error {\n\treturn EDIT\n}\n",
+        },
+    ],
+    ids=["base's caller", "callee's helper", "string key", "enum's user", "implicit interface"],
+)
+def test_code_that_the_change_is_tied_to_without_naming_it(repo, model, files):
+    repo.commit(files)
+    repo.edit(list(files)[-1], "EDIT", "CHANGED")
+    assert "NEEDED" in repo.run("review", "--dry-run", "--only", "security").out

@@ -20,6 +20,7 @@ def price(net):
 def label(name):
     return name.title()
 """
+ME, BY_ID = '@app.get("/u/me")\ndef me(): pass\n', '@app.get("/u/{id}")\ndef by_id(): pass\n'
 LIB = "def rate(region):\n    return 20\n"
 
 
@@ -77,6 +78,17 @@ def test_layout_costs_nothing(repo, model, old, new):
         ("a.rs", "fn f() { vec![0, 5]; }\n", "fn f() { vec![0; 5]; }\n"),
         ("a.rs", "fn f() -> u8 { g() }\n", "fn f() -> u8 { g(); }\n"),
         ("a.rb", "puts 'a#{b}'\n", 'puts "a#{b}"\n'),
+        ("a.js", "const [, b] = c;\n", "const [b] = c;\n"),
+        ("a.js", "x = (p?.a).b;\n", "x = p?.a.b;\n"),
+        ("a.py", "(x,) = d\n", "(x) = d\n"),
+        ("a.py", "x = d[1]\n", "x = d[1,]\n"),
+        ("a.go", "package a\n\n//go:embed x\nvar x string\n", "package a\n\n// go:embed x\nvar x string\n"),
+        ("a.py", ME + BY_ID, BY_ID + ME),
+        (
+            "a.rb",
+            "class A\n  private\n  X = 1\n  def f; end\nend\n",
+            "class A\n  def f; end\n  private\n  X = 1\nend\n",
+        ),
         ("a.yaml", "a:\n  b: 1\n  c: 2\n", "a:\n  b: 1\nc: 2\n"),
     ],
 )
@@ -157,6 +169,32 @@ def test_two_windows_that_ask_at_once_pay_once(repo, model):
     threading.Timer(4, release.set).start()
     one, other = map(finished, windows)
     assert (len(model.requests), one.places, one.open) == (4, ["app.py:5"], other.open)
+
+
+def test_a_verdict_and_an_unplaced_finding_do_not_outlive_their_code(repo, model):
+    repo.write("app.py", "def f():\n    return eval(x)\n\n\ndef g():\n    return 1\n")
+    alarmed = review(finding("app.py", "eval(x)"), finding("app.py", "exec(x)"), verdict="Do not merge.")
+    model.brain = roles(security=lambda request: alarmed if "+    return eval" in request.text else review())
+    assert len(repo.review().json["unplaced"]) == 1
+    repo.edit("app.py", "eval(x)", "x")
+    for _ in ("asked", "remembered"):
+        text = repo.run("review", "--fail-on", "low").out
+        assert "Do not merge" not in text and "Unplaced" not in text
+
+
+def test_reading_a_file_whole_resolves_no_finding_about_what_was_removed(repo, model):
+    repo.commit({"app.py": "def f():\n    check()\n    run()\n"})
+    repo.edit("app.py", "    check()\n", "")
+    model.brain = roles(security=[finding("app.py", "-    check()")])
+    repo.review()
+    model.brain = roles()
+    repo.review("path", "app.py")
+    assert repo.findings().places == ["app.py:2"]
+
+
+def test_a_change_of_language_rewords_the_findings(repo, model, reviewed):
+    model.brain = roles(correctness=[finding("app.py", "bug(net", title="Falsch", same_as=reviewed.open[0]["id"])])
+    assert [each["title"] for each in repo.review("--language", "German").open] == ["Falsch"]
 
 
 def judge(request):

@@ -26,9 +26,10 @@ def sent(model):
         ("a.py", 'URL = "postgres://app:t4ngerine-Kite9@db/app"\n', "t4ngerine-Kite9"),
         ("a.py", f'KEY = """{PEM}"""\n', KEY_BODY),
         ("a.json", json.dumps({"private_key": PEM}) + "\n", KEY_BODY),
+        ("a.py", 'DB_PASS = "$uper5ecret-K99"\n', "uper5ecret-K99"),
         ("a.yaml", "db:\n  password: t4ngerine-Kite9\n", "t4ngerine-Kite9"),
     ],
-    ids=["token", "aws", "password", "url", "key", "escaped key", "yaml"],
+    ids=["token", "aws", "password", "url", "key", "escaped key", "dollar", "yaml"],
 )
 def test_a_secret_is_reported_but_never_sent_or_printed_and_lines_keep_their_numbers(repo, model, path, text, secret):
     repo.write(path, f"{text}bug(1)\n")
@@ -150,3 +151,27 @@ def test_a_key_in_the_environment_enables_nothing(repo, monkeypatch):
     repo.write("app.py", "x = 1\n")
     result = repo.review().json
     assert (result["status"], result["usage"]["requests"]) == ("checks-only", 0)
+
+
+@pytest.mark.parametrize("scope", ["diff", "staged", "branch"])
+def test_a_file_that_was_just_untracked_and_ignored_is_not_sent(repo, model, scope):
+    repo.commit({"local.py": "x = 'PRIVATE once'\n"})
+    repo.git("rm", "-q", "--cached", "local.py")
+    repo.write(".gitignore", "local.py\n")
+    repo.write("local.py", "x = 'PRIVATE now'\n")
+    assert {"path": "local.py", "reason": "ignored by git"} in repo.review(scope).json["skipped"]
+    assert "PRIVATE" not in sent(model)
+
+
+def test_a_real_key_in_place_of_a_dismissed_one_of_the_same_length_is_reported(repo):
+    repo.write("a.py", f'T = "{TOKEN}"\n')
+    repo.run("dismiss", repo.review().open[0]["id"])
+    repo.commit()
+    repo.edit("a.py", "a1B2", "c3D4")
+    assert repo.review("--fail-on", "high").status == 1
+
+
+def test_code_that_only_names_a_keys_header_is_not_masked(repo, model):
+    repo.write("a.js", 'if (s.startsWith("-----BEGIN PRIVATE KEY-----")) parsePrivateKeyFromText(s);\nbug(1);\n')
+    assert repo.review().places == ["a.js:2"]
+    assert "parsePrivateKeyFromText" in sent(model)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.brains import shown
+from support.brains import finding, review, roles, shown
 from support.repo import Repo, configure
 
 
@@ -184,3 +184,28 @@ def test_too_many_files_are_refused_by_name(repo, model, monkeypatch):
         repo.write(f"{name}.py", "x = 1\n")
     result = repo.review()
     assert (result.status, "limit of 2" in result.err, model.requests) == (2, True, [])
+
+
+def test_neither_an_unrelated_file_nor_a_reviewer_that_was_left_out_fails_the_run(repo, model):
+    repo.write("a.py", "x = risky()\n")
+    repo.write("b.py", "y = 1\n")
+    model.brain = lambda _: review(finding("a.py", "risky()"))
+    assert repo.review("--fail-on", "high").status == 1
+    assert repo.review("path", "b.py", "--fail-on", "high").status == 0
+    assert repo.review("--only", "style", "--fail-on", "high").status == 0
+
+
+def test_a_finding_on_a_deleted_file_counts(repo, model):
+    repo.commit({"guard.py": "def check():\n    return deny()\n"})
+    repo.git("rm", "-q", "guard.py")
+    model.brain = roles(security=[finding("guard.py", "return deny()", title="The guard is gone")])
+    result = repo.run("review", "--fail-on", "high")
+    assert (result.status, "high in guard.py: The guard is gone" in result.out) == (1, True)
+
+
+def test_an_old_commits_finding_does_not_show_on_code_that_has_changed_since(repo, model):
+    repo.commit({"app.py": "def f(x):\n    return bug(x)\n\n\ndef g():\n    return bug(2)\n"})
+    repo.edit("app.py", "(x):\n", "(x):\n    guard(x)\n")
+    repo.commit()
+    assert repo.review("commit", "HEAD~1").places == ["app.py:2", "app.py:6"]
+    assert repo.findings().places == ["app.py:7"]

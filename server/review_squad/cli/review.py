@@ -10,7 +10,7 @@ import click
 from review_squad.cli import terminal
 from review_squad.cli.output import say, say_json
 from review_squad.domain.errors import SquadError
-from review_squad.domain.finding import SEVERITIES, Finding, Severity, at_least
+from review_squad.domain.finding import SEVERITIES, Finding, Severity
 from review_squad.domain.result import Review
 from review_squad.domain.scope import Scope
 from review_squad.domain.text import CHARS_PER_TOKEN, count, dollars, shorten
@@ -65,7 +65,7 @@ def review(
         _print_preview(asyncio.run(job.preview()), style)
         return
     asyncio.run(_run(job, style))
-    failing = fail_on and any(at_least(finding.severity, fail_on) for finding in job.review.open)
+    failing = fail_on and job.review.fails(fail_on)
     sys.exit(1 if failing else 3 if job.review.incomplete else 0)
 
 

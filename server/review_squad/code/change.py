@@ -67,6 +67,10 @@ def read_change(working: Snapshot, scope: Scope, most_files: int | None = None) 
             change.skipped.append(Skipped(path, reason))
         elif old.unmasked != new.unmasked:
             change.files.append(FileChange(old, new))
+    # A file is often removed from git and ignored just because it is private.
+    private = snapshot.ignored([file.new.path for file in change.files if not file.new.text])
+    change.files = [file for file in change.files if file.new.path not in private]
+    change.skipped += [Skipped(path, "ignored by git") for path in sorted(private)]
     if before and any(not file.old.text for file in change.files):
         change.files = _with_renames(change.files, _deleted(snapshot, before) if scope.paths else [])
     return change
@@ -107,7 +111,6 @@ def _changed_paths(snapshot: Snapshot, base: str | None, under: Collection[str])
         # --numstat, unlike --name-only, leaves out files that were only touched.
         paths = [row.split("\t", 2)[2] for row in git.fields(*_DIFF, "--numstat", base, *literally(under))]
         paths += [path for path in snapshot.untracked() if path.startswith(inside) or path in named]
-        snapshot.vouch_for(paths)
         paths += _edited_submodules(git)
     else:
         paths = snapshot.files(under) + named

@@ -39,12 +39,14 @@ _TYPED = "|".join(
 )
 
 _PYTHON = Language("python", (".py", ".pyi"), r"[ \t]*+(?:async )?(?:def|class) NAME|(?:    )?NAME(?:: | = )", True)
-_GO = Language("go", (".go",), r"(?:func(?: \([^)\n]*\))?|type|var|const) NAME|\tNAME(?: ++[^:]|\r?$)")
+_GO = Language("go", (".go",), r"(?:func(?: \([^)\n]*\))?|type|var|const) NAME|\tNAME(?: ++[^:]|\r?$|\(.*\) [\w(\[*])")
 _RUST = Language("rust", (".rs",), _after("fn|struct|enum|trait|type|const(?! fn)|static|union|macro_rules!"))
 _RUBY = Language(
     "ruby", (".rb", ".rake"), r"[ \t]*+(?:(?:private )?(?:def|class|module) (?:\w++(?:\.|::))*NAME|NAME += )"
 )
 _PHP = Language("php", (".php",), _after("function|class|interface|trait|enum|const"))
+# Not parsed, but searched for the keys that code looks up in them.
+RESOURCES = Language("", (".properties", ".yaml", ".yml", ".json", ".toml", ".ini"), "(?!)NAME")
 _BY_SUFFIX = {
     **{suffix: each for each in (_PYTHON, _GO, _RUST, _RUBY, _PHP) for suffix in each.suffixes},
     **dict.fromkeys(_SCRIPTS, Language("javascript", _SCRIPTS, _SCRIPT, needs_import=True)),

@@ -208,6 +208,9 @@ def _names(node: SgNode) -> tuple[str, ...]:
     if kind in kinds.GROUPS:
         members = node.field_children("declarator") or node.named_children()
         return tuple(name for member in members for name in _names(member))
+    if kind == "type_spec" and (shape := node.field("type")) and shape.kind() == "interface_type":
+        # Go's types meet an interface without naming it, so it can only be found by its methods.
+        return tuple(name.text() for each in (node, *shape.named_children()) if (name := each.field("name")))
     if kind in kinds.IDENTIFIERS:
         return (node.text(),)
     if kind not in kinds.FUNCTIONS and kind not in kinds.CONTAINERS and kind not in kinds.NAMED:

@@ -1,9 +1,12 @@
 """Finds quoted code in a file, and finds it again after the file has changed."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from review_squad.code.source import Source
 from review_squad.domain.finding import Place
@@ -12,19 +15,30 @@ from review_squad.domain.text import shorten
 Span = tuple[int, int]
 
 _CONTEXT = 80  # characters on each side, besides white space
-_MAX_TWINS = 2000
+_TWINS_EACH_WAY = 25
 _TOKEN = re.compile(r"\w+|\S")
 _TRAILING_COMMA = re.compile(r",(?=\s*[)\]}])")
 _WORD_PAIR = re.compile(r"\w\w")
 
 
-def find_quote(source: Source, quote: str) -> list[Span]:
+@lru_cache(maxsize=64)
+def find_quote(source: Source, quote: str) -> tuple[Span, ...]:
     """Every place where `quote` stands, however a formatter has laid it out."""
     quote = quote.strip()
     if not quote or len(quote) > 2 * len(source.text):
-        return []
+        return ()
     spans = (found.span() for found in _pattern(quote).finditer(source.text))
-    return list(islice((span for span in spans if _whole_words(source.text, span)), _MAX_TWINS))
+    return tuple(span for span in spans if _whole_words(source.text, span))
+
+
+def nearest(spans: Sequence[Span], offset: int) -> Sequence[Span]:
+    """Enough to choose among, without the work growing with the square of a file of equal lines."""
+    at = bisect_left(spans, (offset, 0))
+    return spans[max(0, at - _TWINS_EACH_WAY) : at + _TWINS_EACH_WAY]
+
+
+def same_surroundings(one: Place, other: Place) -> bool:
+    return 4 * _shared(one, other.above, other.below) >= len(one.above + one.below)
 
 
 def place_at(source: Source, span: Span) -> Place:
@@ -33,9 +47,10 @@ def place_at(source: Source, span: Span) -> Place:
     start, end = source.position(span[0]), source.position(span[1])
     excerpt = "\n".join(shorten(source.line(at), 200) for at in range(start[0], min(end[0], start[0] + 5) + 1))
     place = Place(source.path, quote, *start, *end, excerpt, above, below)
-    others = [each for each in find_quote(source, quote) if each[0] != span[0]]
+    twins = find_quote(source, quote)
+    others = [each for each in nearest(twins, span[0]) if each[0] != span[0]]
     rival = max((_likeness(place, source.text, each) for each in others), default=-1)
-    return replace(place, twins=len(others) + 1, rival=rival)
+    return replace(place, twins=max(1, len(twins)), rival=rival)
 
 
 def place_of_line(source: Source, line: int) -> Place | None:
@@ -71,7 +86,8 @@ def follow(place: Place, source: Source, within: Span | None = None) -> Place | 
                     )
                 )
     spans = find_quote(source, place.quote)
-    allowed = [each for each in spans if not within or within[0] <= source.position(each[0])[0] <= within[1]]
+    first, last = (source.offset(max(within[0], 1)), source.offset(within[1] + 1)) if within else (0, len(source.text))
+    allowed = nearest(spans[bisect_left(spans, (first, 0)) : bisect_left(spans, (last, 0))], start)
     if not allowed:
         return None
     span = max(allowed, key=lambda each: (_likeness(place, source.text, each), -abs(each[0] - start)))
@@ -108,7 +124,8 @@ def _context(text: str, span: Span) -> tuple[str, str]:
 
 
 def _likeness(place: Place, text: str, span: Span) -> int:
-    from rapidfuzz.distance import Postfix, Prefix
+    return _shared(place, *_context(text, span))
 
-    above, below = _context(text, span)
+
+def _shared(place: Place, above: str, below: str) -> int:
     return Postfix.similarity(place.above, above) + Prefix.similarity(place.below, below)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from review_squad.code.source import Source
 from review_squad.domain.errors import SquadError
@@ -35,10 +36,7 @@ class Gate:
         if ignore:
             from pathspec import GitIgnoreSpec
 
-            try:
-                self._ignored = GitIgnoreSpec.from_lines(ignore)
-            except ValueError as error:
-                raise SquadError(f"ignore: {error}. Use gitignore-style patterns.") from None
+            self._ignored = GitIgnoreSpec.from_lines(normalize("NFC", pattern) for pattern in ignore)
 
     def refusal(self, path: str) -> str | None:
         """Judges by name alone. The snapshot adds what only git and the disk know."""
@@ -49,9 +47,14 @@ class Gate:
             return "inside .git"
         if _KEY_FILE.search(path):
             return "may hold secrets"
-        if self._ignored and self._ignored.match_file(path):
+        if self._ignored and self._ignored.match_file(_spelt(path)):
             return "matches the ignore setting"
         return None
+
+
+def _spelt(path: str) -> str:
+    """As a person would type it, whatever the locale and the file system make of accents."""
+    return normalize("NFC", path.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 def installed_folder(path: str) -> str | None:

@@ -38,19 +38,21 @@ _TOKENS = [
 ]
 _KEY_START = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_PIECE = re.compile(r"[A-Za-z0-9+/=]{4,}")
-_KEY_BODY = re.compile(r"[A-Za-z0-9+/]{20}")
+_KEY_BODY = re.compile(r"[A-Za-z0-9+/]{12}")
+_KEY_LINES = re.compile(r"(?:(?s:.){1,40}?[A-Za-z0-9+/=]{40,}+)+(?:\W{1,12}n?[A-Za-z0-9+/]+=+)?")
+_CODE = re.compile(r"[(){};]| = ")
 _MAX_KEY_CHARS = 16_000
 _URL_PASSWORD = re.compile(r"://[^\s/:@'\"]{0,100}:([^\s/@'\"]{3,200})@")
 _BEARER = re.compile(r"Bearer ([\w.~+/=-]{20,})", re.ASCII)
 # These two run on the text in lower case.
-_NAME = (
-    r"(passw(?:or)?d|passphrase|secret|token|(?:api|access|private|auth|signing|account)[_-]?key)(?:[_-]?(?:key|\d+))?"
-)
+_NAME = r"(passw(?:or)?d|passphrase|_pass|pwd|secret|token|(?:api|access|private|auth|signing|account)[_-]?key)(?:[_-]?(?:key|\d+))?"
 _QUOTED = re.compile(
     _NAME + r"""["']?\]?(?: ?: ?\w{1,12})?[ \t]{0,40}(?::=|=>|={1,3}|:)\s{0,40}b?["']([^\s"']{6,})["']"""
 )
 _BARE = re.compile(_NAME + r"[ \t]{0,40}[:=][ \t]{0,40}([^\s\"';]{6,})")
-_PLACEHOLDER = re.compile(r"^[$%{<\[(!&*]|[{<].*[}>]|\*\*\*|^x+$")
+_PLACEHOLDER = re.compile(
+    r"^\$[A-Z_][A-Z_0-9]*$|^\$[({]|^%[(s]|^%\w+%$|^[!&*][A-Za-z_-]+$|\{.*\}|^<.*>$|^\{\{|\*\*\*|^x+$"
+)
 _EXAMPLE = re.compile("example|changeme|placeholder|dummy|fake|your|test|sample|passw|secret|token|xxx", re.IGNORECASE)
 
 
@@ -85,7 +87,7 @@ def _candidates(text: str, code: bool) -> Iterator[Secret]:
     lower = text.encode("ascii", "replace").lower().decode()  # keeps every offset, which str.lower does not
     for pattern in (_QUOTED,) if code else (_QUOTED, _BARE):
         for found in pattern.finditer(lower):
-            value, is_password = text[found.start(2) : found.end(2)], found[1].startswith("pass")
+            value, is_password = text[found.start(2) : found.end(2)], "pass" in found[1] or found[1] == "pwd"
             is_word = len(value) < 24 and not re.search(r"\d", value)
             if not _PLACEHOLDER.search(value) and (not is_word or (is_password and not _EXAMPLE.search(value))):
                 yield Secret("password" if is_password else "secret", *found.span(2), sure=_looks_real(value))
@@ -95,13 +97,17 @@ def _private_keys(text: str) -> Iterator[Secret]:
     """Piece by piece, so that the quotes and line ends around a key in source code stay."""
     done = 0
     for header in _KEY_START.finditer(text):
-        start = max(done, header.end())
+        if header.end() < done:
+            continue
+        start = header.end()
         end = text.find("-----END", start, start + _MAX_KEY_CHARS)
-        end = min(len(text), start + _MAX_KEY_CHARS) if end < 0 else end
-        if header.end() >= done and _KEY_BODY.search(text, start, min(end, start + 200)):
-            done = end
-            for number, piece in enumerate(_KEY_PIECE.finditer(text, start, end)):
-                yield Secret("private key", piece.start() + (text[piece.start() - 1] == "\\"), piece.end(), number == 0)
+        if end < 0 or _CODE.search(text, start, end):  # code that only names the header, or a key that is cut short
+            lines = _KEY_LINES.match(text, start)
+            end = lines.end() if lines else start
+        done = end
+        pieces = _KEY_PIECE.finditer(text, start, end) if _KEY_BODY.search(text, start, end) else ()
+        for number, piece in enumerate(pieces):
+            yield Secret("private key", piece.start() + (text[piece.start() - 1] == "\\"), piece.end(), number == 0)
 
 
 def _looks_real(value: str) -> bool:

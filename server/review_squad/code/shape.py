@@ -30,6 +30,7 @@ class Statement:
     key: str
     size: int
     uses: tuple[Use, ...]
+    keys: tuple[str, ...] = ()  # strings that name something elsewhere, such as "order.shipped"
     role: Literal["code", "prose", "declaration"] = "code"  # a comment or docstring; a signature or import
 
 
@@ -47,13 +48,15 @@ class Shape:
         return sum(statement.size for statement in self.statements)
 
 
-_LAYOUT = frozenset({",", ";", "{", "}", "(", ")", "\n", "\\\n"})  # the tree's structure says all that these do
+_LAYOUT = frozenset({";", "{", "}", "(", ")", "\n", "\\\n"})  # the tree's structure says all that these do
 _SEMICOLONS_COUNT = frozenset({"for_statement", "for_clause", "array_expression", "token_tree"})  # as in [0; 5]
 _TRANSPARENT = frozenset({"parenthesized_expression", "parenthesized_statements"})
 _DOTS = frozenset({".", "?.", "&.", "->", "?->", "::"})
 _VERBATIM = re.compile("(?<!concatenated_)string|comment|heredoc|regex|char|jsx_text")
 _SINGLE_QUOTED = re.compile(r"(\w{0,2})'([^'\"\\$#]*)'|(\w{0,2})'''(.*)'''", re.DOTALL)
 _DOCSTRING = re.compile(r"\A(\"\"\"|'''|\"|')(.*)\1\Z", re.DOTALL)
+_DIRECTIVE = re.compile(r"//[a-z]+:\w|#!")  # as //go:embed, which a space would turn into a comment
+_KEY = re.compile(r'"([a-z]\w+(?:[.:][A-Za-z][\w-]{3,})+)"')
 _INTERPOLATED = re.compile(r"\{([^{}\n]{1,200})\}")
 _NAME = re.compile(r"(?:(\w+)\.)?([^\W\d]\w*)(\()?")
 _verbatim_kinds: dict[str, bool] = {}
@@ -73,6 +76,20 @@ def shape_of_nodes(nodes: Iterable[tuple[int, SgNode]]) -> Shape:
     return Shape(tuple(reader.statements), reader.broken)
 
 
+def _without_trailing_comma(kind: str, children: list[SgNode]) -> list[SgNode]:
+    """Formatters add and remove it. In Python's `(a,) = b` and `a[1,]` it makes a tuple."""
+    at = len(children) - 2
+    while at > 1 and "comment" in children[at].kind():
+        at -= 1
+    if (
+        children[at].kind() != ","
+        or not children[at - 1].is_named()
+        or (at <= 3 and kind in ("tuple_pattern", "subscript"))
+    ):
+        return children
+    return children[:at] + children[at + 1 :]
+
+
 class _Reader:
     def __init__(self) -> None:
         self.statements: list[Statement] = []
@@ -80,6 +97,7 @@ class _Reader:
         self._tokens: list[str] = []
         self._uses: list[Use] = []
         self._leaves: list[SgNode] = []
+        self._keys: list[str] = []
         self._size = self._prose = 0
         self._previous = self._before_previous = ""
 
@@ -97,17 +115,19 @@ class _Reader:
             self.broken |= kind == "ERROR"
             if verbatim or not (children := node.children()):
                 text = node.text()
-                seen += len("".join(text.split()))
+                seen += len("".join(text.split())) - text.count(",")
                 self._leaf(node, kind, text, depth, verbatim)
                 continue
             body = kind in kinds.BODIES
             if kind in _SEMICOLONS_COUNT:
                 self._tokens.append("".join(";" if each.kind() == ";" else "." for each in children).rpartition(";")[0])
-            if kind not in _TRANSPARENT:
+            if len(children) > 3 and children[-1].kind() in (")", "]", "}") or kind == "import_from_statement":
+                children = _without_trailing_comma(kind, children)
+            if kind not in _TRANSPARENT or "?." in node.text():  # brackets end an optional chain
                 self._tokens.append(f"{depth}{kind}")
                 depth += 1
             waiting += [(child, depth, body) for child in reversed(children)]
-        whole = "".join(root.text().split())
+        whole = "".join(root.text().replace(",", "").split())
         if seen != len(whole):  # the grammar hides some of the text, and no change may go unseen
             self._tokens.append(whole)
             self._leaves.append(root)
@@ -130,7 +150,7 @@ class _Reader:
 
     def _literal(self, kind: str, text: str) -> str:
         is_docstring = kind == "string" and bool(self._tokens) and self._tokens[-1].endswith("expression_statement")
-        if is_docstring or "comment" in kind:
+        if (is_docstring or "comment" in kind) and not _DIRECTIVE.match(text):
             text = "".join((_DOCSTRING.sub(r"\2", text) if is_docstring else text).split())
             self._prose += len(text)
             return text
@@ -138,6 +158,8 @@ class _Reader:
             return " ".join(text.split())
         if kind == "string" and (quoted := _SINGLE_QUOTED.fullmatch(text)):
             text = f'{quoted[1]}"{quoted[2]}"' if quoted[4] is None else f'{quoted[3]}"""{quoted[4]}"""'
+        if key := _KEY.fullmatch(text):
+            self._keys.append(key[1])
         if text[:1] in "fF`$" or "#{" in text:
             for code in _INTERPOLATED.findall(text):
                 self._uses += [Use(name, qualifier, bool(call)) for qualifier, name, call in _NAME.findall(code)]
@@ -160,6 +182,8 @@ class _Reader:
             start, end = self._leaves[0].range().start, self._leaves[-1].range().end
             last = max(start.line + 1, end.line + (end.column > 0))
             key, uses = digest(*self._tokens)[:16], tuple(dict.fromkeys(self._uses))
-            self.statements.append(Statement(start.line + 1, last, key, self._size, uses, self._role()))
-        self._tokens, self._uses, self._leaves, self._size, self._prose = [], [], [], 0, 0
+            self.statements.append(
+                Statement(start.line + 1, last, key, self._size, uses, tuple(self._keys), self._role())
+            )
+        self._tokens, self._uses, self._leaves, self._keys, self._size, self._prose = [], [], [], [], 0, 0
         self._previous = self._before_previous = ""

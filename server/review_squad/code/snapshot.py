@@ -78,10 +78,11 @@ class Snapshot:
         else:
             untracked = ("--others", "--exclude-standard") if self.revision is None else ()
             paths = self.git.fields("ls-files", "-z", "--cached", *untracked, *literally(under))
-        self.vouch_for(paths)
+        self._listed.update(paths)
         return list(dict.fromkeys(paths))
 
     def untracked(self) -> list[str]:
+        self._listed.update(row[2:] for row in self._listing.result())
         return [row[2:] for row in self._listing.result() if row[0] == "?"]
 
     def list_ahead(self) -> None:
@@ -92,19 +93,22 @@ class Snapshot:
     def _listing(self) -> "Future[list[str]]":
         return _BACKGROUND.submit(self.git.fields, "ls-files", "-zt", "--cached", "--others", "--exclude-standard")
 
-    def vouch_for(self, paths: Iterable[str]) -> None:
-        self._listed.update(paths)
-
     def containing(self, text: str) -> list[str]:
         """Files that may hold `text`, which is one line."""
         where = "--untracked" if self.revision is None else self.revision or "--cached"
         options = ("-zIlF", "--no-color", "--no-textconv", "--no-recurse-submodules")
         found = self.git.fields("grep", *options, "-e", text, where, "--", accept=(0, 1))
         paths = [path.removeprefix(f"{self.revision}:") if self.revision else path for path in found]
-        self.vouch_for(paths)
+        self._listed.update(paths)
         return sorted(
             filter(self.is_searchable, {*paths, *(path for path, each in self.buffers.items() if text in each)})
         )
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        """For files that git cannot list: one that was deleted, or a buffer that was never saved."""
+        names = os.fsencode("\0".join(f"./{path}" for path in paths))
+        found = self.git.fields("check-ignore", "-z", "--stdin", stdin=names, accept=(0, 1, 128)) if paths else []
+        return {path.removeprefix("./") for path in found}
 
     def is_searchable(self, path: str) -> bool:
         return not self.gate.refusal(path) and not installed_folder(path)
@@ -120,7 +124,7 @@ class Snapshot:
             )
             return {path: about.split()[2 if self.revision else 1] for about, path in rows}
         paths = [row[2:] for row in self._listing.result() if row.endswith(suffixes)]
-        self.vouch_for(paths)
+        self._listed.update(paths)
         versions: dict[str, object] = {}
         root = f"{self.repository.root}{os.sep}"
         for path in paths:
@@ -171,7 +175,7 @@ class Snapshot:
 
     def _from_disk(self, path: str, name: str) -> Source | WithheldError:
         file = self.repository.root / name
-        if name not in self._listed and (file.exists() or self._ignored(name)):
+        if name not in self._listed and (file.exists() or self.ignored([name])):
             return WithheldError(path, "a folder" if file.is_dir() else "ignored by git")
         if name in self.buffers:
             return _decoded(path, self.buffers[name].encode(errors="replace"))
@@ -182,10 +186,6 @@ class Snapshot:
                 return _decoded(path, opened.read(MAX_FILE_BYTES + 1))
         except OSError as error:
             return WithheldError(path, (error.strerror or "unreadable").lower(), unread=True)
-
-    def _ignored(self, path: str) -> bool:
-        """For a buffer that was never saved, which git cannot list."""
-        return bool(self.git.run("check-ignore", "--", f"./{path}", accept=(0, 1, 128)))
 
     def _load_blobs(self, paths: list[str]) -> None:
         for path in paths:

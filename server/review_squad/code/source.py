@@ -29,16 +29,11 @@ class Source:
 
     @cached_property
     def sketch(self) -> tuple[int, ...]:
-        """A sample of its lines, by which the file is known again under another name."""
-        return tuple(sorted(self._line_hashes())[:12])
+        """A sample of its words, by which the file is known again under another name and layout."""
+        return tuple(sorted(_word_hashes(self))[:16])
 
     def resembles(self, sketch: tuple[int, ...]) -> bool:
-        return 2 * len(self._line_hashes().intersection(sketch)) >= len(sketch) > 0
-
-    def _line_hashes(self) -> set[int]:
-        return {
-            crc32(line.strip()) for line in self.text.encode(errors="replace").split(b"\n") if len(line.strip()) > 3
-        }
+        return len(_word_hashes(self).intersection(sketch)) >= 0.6 * len(sketch) > 0
 
     def line(self, number: int) -> str:
         return self.lines(number, number)
@@ -53,6 +48,11 @@ class Source:
     def position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._starts, offset)
         return line, offset - self._starts[line - 1]
+
+
+@lru_cache(maxsize=2)
+def _word_hashes(source: Source) -> set[int]:
+    return {crc32(word.encode()) for word in set(re.findall(r"\w+", source.text))}
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice
 
-from review_squad.code.languages import Language, is_test
+from review_squad.code.languages import RESOURCES, Language, is_test
 from review_squad.code.outline import Block, outline_of, shape_of
 from review_squad.code.shape import Use
 from review_squad.code.snapshot import Snapshot
@@ -132,6 +132,19 @@ class Symbols:
             for user in users
             for block, use in _uses_of(user, name)
             if self._means(user, block, use, source, owner)
+        ]
+
+    def holding(self, language: Language, key: str) -> list[Reference]:
+        """Where else the string `key` stands, in code or resources, unless it is too common to mean anything."""
+        words = re.findall(r"\w+", key)
+        paths = [
+            set.intersection(*(set(self.mentioning(each, word)) for word in words)) for each in (language, RESOURCES)
+        ]
+        candidates = [path for path in sorted(paths[0] | paths[1]) if not is_test(path)]
+        sources = filter(None, map(self.snapshot.get, candidates if len(candidates) <= _FILES_PER_NAME else ()))
+        lines = [(source, source.position(at)[0]) for source in sources if (at := source.text.find(key)) >= 0]
+        return [
+            Reference(source, block, key) for source, line in lines for block in outline_of(source).between(line, line)
         ]
 
     def _means(self, user: Source, block: Block, use: Use, source: Source, owner: str) -> bool:

@@ -11,8 +11,9 @@ from review_squad.code.symbols import Symbols
 from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import Finding
 from review_squad.domain.scope import Scope
+from review_squad.review.basis import bases, cited_definitions, cited_names
 from review_squad.review.batches import written
-from review_squad.review.evidence import bases, cited_definitions, cited_names, definition_excerpt
+from review_squad.review.excerpts import definition_excerpt
 from review_squad.review.plan import items_for, plan_review
 from review_squad.review.request import Request
 from review_squad.review.units import Unit, unit_around
@@ -22,7 +23,7 @@ CITED_BUDGET = 1500
 
 def version_with(working: Snapshot, finding: Finding) -> tuple[Snapshot, Finding]:
     """The version in which a finding's code stands, and the finding at its place there."""
-    for snapshot in (working, working.at(INDEX), *([working.at(finding.revision)] if finding.revision else [])):
+    for snapshot in (working, working.at(INDEX), *([working.at(finding.origin.revision)] if finding.origin else [])):
         source = snapshot.get(finding.place.path)
         if place := source and follow(finding.place, source):
             return snapshot, replace(finding, place=place)

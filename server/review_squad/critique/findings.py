@@ -16,8 +16,8 @@ from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding, Opinion
 from review_squad.models.client import Models
 from review_squad.review.anchor import anchor
+from review_squad.review.basis import bases
 from review_squad.review.board import Board
-from review_squad.review.evidence import bases
 from review_squad.review.merge import best_match, claim_of
 from review_squad.review.reply import Reported
 from review_squad.review.tools import reading_tools, replay
@@ -31,6 +31,10 @@ MAX_READINGS = 8  # of one finding's reviewer, the latest
 
 def fail_orphans(store: Store) -> None:
     fail_abandoned(store.findings)
+
+
+def _disowned(finding: Finding) -> Finding:
+    return replace(finding, opinion=replace(finding.opinion, owner=None)) if finding.opinion else finding
 
 
 @dataclass
@@ -71,7 +75,8 @@ class Critic:
             for route, group in self._groups(findings):
                 judgement = await self._ask(route, group, broken)
                 for finding in group:
-                    self._record(finding, judgement.opinions[finding.id])
+                    # The owner stays on it until `auto` has had its say, so that other processes wait for that too.
+                    self._record(finding, replace(judgement.opinions[finding.id], owner=this_process()))
                 added += await self._add_missed(judgement.missed, route)
                 await asyncio.gather(*(self._send_back(each, judgement.opinions[each.id]) for each in group))
         except SquadError as error:
@@ -80,6 +85,7 @@ class Critic:
         finally:
             for finding in findings:
                 fail_pending(self.store.findings, finding.id, this_process(), reason)
+                self.store.findings.update(finding.id, _disowned)
                 self.on_finding(finding)
         return added
 
@@ -88,10 +94,12 @@ class Critic:
         by_route = defaultdict(list)
         for finding in findings:
             # The route that answered, unless the user has dropped it since.
-            author = author_of(settings, finding).route
-            by_route[
-                settings.second_opinion.model or (finding.route if finding.route == settings.model else None) or author
-            ].append(finding)
+            author = (
+                finding.route
+                if finding.route and finding.route == settings.model
+                else author_of(settings, finding).route
+            )
+            by_route[settings.second_opinion.model or author].append(finding)
         for route, own in by_route.items():
             yield from ((route, own[at : at + SUBJECTS_PER_REQUEST]) for at in range(0, len(own), SUBJECTS_PER_REQUEST))
 
@@ -124,7 +132,9 @@ class Critic:
 
     async def _add_missed(self, missed: Sequence[Reported], route: str) -> list[Finding]:
         snapshot = self.symbols.snapshot
-        board = Board(self.store, snapshot, quiet=self.quiet, on_finding=self.on_finding)
+        board = Board(
+            self.store, snapshot, quiet=self.quiet, on_finding=self.on_finding, language=self.models.settings.language
+        )
         for reported in missed[:20]:
             if found := anchor(
                 snapshot, self.changed, reported.path, reported.quote, reported.line, reported.replacement

@@ -38,6 +38,14 @@ class Place:
     def overlaps(self, other: "Place") -> bool:
         return self.path == other.path and self.line <= other.end_line and other.line <= self.end_line
 
+    def touches(self, other: "Place") -> bool:
+        """They share a character, not just a line."""
+        starts, ends = (
+            [(each.line, each.column) for each in (self, other)],
+            [(each.end_line, each.end_column) for each in (self, other)],
+        )
+        return self.path == other.path and max(starts) < min(ends)
+
     def __str__(self) -> str:
         return f"{self.path}:{self.line}"
 
@@ -83,6 +91,14 @@ class Proof:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The version that a finding was made in, if not the working tree."""
+
+    revision: str  # a commit, or "" for the index
+    code: str  # the key of the function or statement that held it there
+
+
+@dataclass(frozen=True)
 class Finding:
     id: str
     place: Place
@@ -98,14 +114,19 @@ class Finding:
     opinion: Opinion | None = None
     proof: Proof | None = None
     history: tuple[Event, ...] = ()
-    revision: str | None = None  # the commit that it was found in, if not the working tree or index
+    origin: Origin | None = None  # until a review of the working tree has upheld it
+    language: str = "en"  # of its wording
+    token: str = ""  # for a check: what tells it from another of its kind at the same place
     also_put_as: tuple[tuple[str, str, str | None], ...] = ()  # the title, why and kind from its other reviewers
     cites: tuple[str, ...] = ()  # the symbols that its wording names
     bases: tuple[str, ...] = ()  # digests of the versions of its code and evidence at which it was upheld
     units: tuple[str, ...] = ()  # the keys of the units that hold it and whose plain review reported it
     depends_on: tuple[str, ...] = ()  # the files that its evidence came from
     symbol: str = ""  # the function or class that holds it
-    sketch: tuple[int, ...] = ()  # of its file, to follow a rename
+    # To follow a rename: a sample of its file, the commit that was checked out, and the name that it had before.
+    sketch: tuple[int, ...] = ()
+    head: str | None = None
+    former_path: str | None = None
     judged_at: float = 0  # when the snapshot that last changed it was taken
     readings: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # its reviewer's tool calls: name, JSON
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from review_squad.domain.finding import Finding
+from review_squad.domain.finding import Finding, Severity, at_least
 
 # Why a model's work failed, where the caller can do something about it.
 Trouble = Literal["offline", "budget", "key", "route", "overflow", "timeout", "invalid", "other"]
@@ -35,11 +35,12 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Unplaced:
-    """A finding whose quote is nowhere in the code."""
+    """A finding whose quote is nowhere in the code, or only in a file that the change deletes."""
 
     path: str
     quote: str
     title: str
+    severity: Severity | None = None  # only for deleted code, which is real although it has no place
 
 
 @dataclass
@@ -74,6 +75,10 @@ class Review:
     @property
     def open(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.state == "open"]
+
+    def fails(self, floor: Severity) -> bool:
+        severities = (*(each.severity for each in self.open), *(each.severity for each in self.unplaced))
+        return any(severity and at_least(severity, floor) for severity in severities)
 
     def notice(self, text: str) -> None:
         if text not in self.notices:

@@ -103,6 +103,8 @@ class Sender:
             self._charge(RequestUsage(input_tokens=most, cache_write_tokens=most, output_tokens=max_tokens))
         )
         refused, sent_at = False, time.monotonic()
+        if self._task.on_sending:
+            self._task.on_sending()
         try:
             async with self._clock.running(attempt.queued_until):
                 response = await attempt.send(max_tokens)

@@ -52,6 +52,8 @@ class Task(Generic[Result]):
     # The result's arguments so far, unvalidated, as they stream in. A string is there only once it is whole.
     # Each new attempt at the result starts with an empty dict.
     on_partial: Callable[[dict[str, Any]], None] | None = None
+    # A request is going out: what it had to load or queue for is behind it.
+    on_sending: Callable[[], None] | None = None
     # The provider has begun to answer, so the shared prefix can be read from its cache.
     on_answering: Callable[[], None] | None = None
     fall_back: bool = True  # to the default route, if this one is rejected

@@ -46,6 +46,11 @@ def anchor(
     return None
 
 
+def in_deleted_file(units: Sequence[Unit], path: str, quote: str) -> bool:
+    deleted = [unit for unit in units if not unit.source.text.strip() and unit.path.endswith(posixpath.basename(path))]
+    return any(_removed_at(deleted, clean(quote)) is not None for clean in _CLEANERS)
+
+
 def _unfenced(text: str) -> str:
     text = text.replace("\r\n", "\n")
     return found[1] if (found := _FENCE.match(text)) else text

@@ -11,7 +11,8 @@ from review_squad import prompts
 from review_squad.code.source import Source
 from review_squad.domain.finding import Finding, Place
 from review_squad.domain.text import CHARS_PER_TOKEN, one_line, shorten
-from review_squad.review.evidence import MAX_TEST_NAMES, Evidence, Excerpt
+from review_squad.review.evidence import MAX_TEST_NAMES, Evidence
+from review_squad.review.excerpts import Excerpt
 from review_squad.review.rules import Rule
 from review_squad.review.units import Row, Unit
 

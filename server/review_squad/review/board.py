@@ -3,24 +3,36 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 
 from review_squad.code.snapshot import Snapshot
-from review_squad.domain.finding import SEVERITIES, Finding, Place, Severity
+from review_squad.domain.finding import SEVERITIES, Finding, Origin, Place, Severity
 from review_squad.domain.text import digest
-from review_squad.review.evidence import cited_names
-from review_squad.review.merge import Claim, best_match, same_fault, shared_wording
-from review_squad.review.standing import standing_in
+from review_squad.review.basis import cited_names
+from review_squad.review.merge import Claim, best_match, same_fault
+from review_squad.review.standing import standing_in, symbol_at
+from review_squad.review.units import unit_around
 from review_squad.store.repository import Store
 
 MAX_WORDINGS = 4
 
 
 class Board:
-    def __init__(self, store: Store, snapshot: Snapshot, *, quiet: bool, on_finding: Callable[[Finding], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        snapshot: Snapshot,
+        *,
+        quiet: bool,
+        on_finding: Callable[[Finding], None],
+        language: str = "en",
+    ) -> None:
         self.store, self.snapshot = store, snapshot
         self.findings: dict[str, Finding] = {}  # as this review sees them
         self.claims: dict[str, list[Claim]] = defaultdict(list)
+        self._repeats: dict[str, list[Claim]] = defaultdict(list)  # by path, the claims that match something known
+        self._language = language
         self._made: set[str] = set()  # the findings that this review stored first
         self._quiet = quiet
         self._on_finding = on_finding
@@ -44,16 +56,15 @@ class Board:
         if early:
             self._new[early.place.path].remove(early)
             self.claims[early.finding].remove(early)
-        match = best_match(claim, self.known(path))
-        if match and claim.same_as != match.id and not shared_wording(claim, match):
-            taken = any(each.reviewer == claim.reviewer for each in self.claims.get(match.id, ()))
-            match = None if taken else match
+        taken = {each.finding for each in self._repeats[path] if each.reviewer == claim.reviewer}
+        match = best_match(claim, self.known(path), taken)
         if match:
             claim.finding = match.id
+            self._repeats[path].append(claim)
         else:
             ids = {each.finding for each in self._new[path] if same_fault(claim, each) or claim.same_as == each.finding}
             ids |= {early.finding} if early else set()
-            ordered = [name for name in self.findings if name in ids] if ids else []
+            ordered = [name for name in self.findings if name in ids] if len(ids) > 1 else list(ids)
             claim.finding = ordered[0] if ordered else self._new_id(claim)
             for name in ordered[1:]:  # this claim shows that two findings were one
                 self._absorb(name, claim.finding)
@@ -103,9 +114,24 @@ class Board:
 
     def _first(self, claim: Claim) -> Finding:
         self._made.add(claim.finding)
-        votes = {claim.reviewer: claim.severity}
-        revision = self.snapshot.revision or None
-        return Finding(claim.finding, claim.place, votes, claim.title, "", quiet=self._quiet, revision=revision)
+        source, revision = self.snapshot.read(claim.place.path), self.snapshot.revision
+        return Finding(
+            claim.finding,
+            claim.place,
+            {claim.reviewer: claim.severity},
+            claim.title,
+            "",
+            quiet=self._quiet,
+            origin=None if revision is None else Origin(revision, unit_around(source, claim.place).key),
+            language=self._language,
+            token=claim.token,
+            symbol=symbol_at(source, claim.place),
+            head=self._head,
+        )
+
+    @cached_property
+    def _head(self) -> str | None:
+        return self.snapshot.repository.commit("HEAD")
 
     def _upheld(self, finding: Finding, claims: list[Claim]) -> Finding:
         votes: dict[str, Severity] = {}
@@ -119,6 +145,8 @@ class Board:
         if not finding.why and not finding.history:  # its first claim has only now streamed in whole
             cites = (*cited_names(f"{lead.title} {lead.why}"), *lead.causes)
             finding = replace(finding, why=lead.why, kind=lead.kind, route=lead.route or finding.route, cites=cites)
+        if own and own.why and finding.language != self._language:
+            finding = replace(finding, title=own.title, why=own.why, language=self._language)
         if own and (own.replacement is not None or own.place.quote != finding.place.quote):
             finding = replace(finding, replacement=own.replacement)
         others = [(each.title, each.why, each.kind) for each in claims if each.why and each.title != finding.title]
@@ -126,6 +154,7 @@ class Board:
             finding,
             also_put_as=tuple(dict.fromkeys([*finding.also_put_as, *others]))[:MAX_WORDINGS],
             sketch=self.snapshot.read(lead.place.path).sketch,
+            origin=None if self.snapshot.revision is None else finding.origin,
             votes=votes,
             place=own.place if own else here,
             state="open" if finding.state == "resolved" else finding.state,

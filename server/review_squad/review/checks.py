@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from review_squad.code.places import place_at, place_of_line
 from review_squad.code.source import Source
 from review_squad.domain.errors import IncompleteError
 from review_squad.domain.finding import CHECKS, Severity
+from review_squad.domain.text import digest
 from review_squad.review.merge import Claim, clean_title
 
 # Rules that point at a failure. Not those about taste, nor those that fire on sound code (S101, S311, S603).
@@ -24,8 +26,13 @@ RUFF_RULES: dict[Severity, str] = {
         RUF006 RUF016""",
     "low": "E722 S110",
 }
+SYNTAX = "invalid-syntax"
 _RUFF_SECONDS = 120
 _MARKER = re.compile(r"^(<{7}|>{7})(?: .*)?$", re.MULTILINE)
+
+
+class RuffError(IncompleteError):
+    pass
 
 
 def run_checks(sources: Sequence[Source], *, lint: bool) -> list[Claim]:
@@ -47,7 +54,16 @@ def _secrets(source: Source) -> Iterator[Claim]:
             )
             place = place_of_line(source, source.position(secret.start)[0])
             assert place
-            yield Claim(CHECKS, place, "high" if guessed else "critical", f"Hard-coded {secret.kind}", why, "secret")
+            token = digest(source.unmasked[secret.start : secret.end])[:4]  # too short to test a guess against
+            yield Claim(
+                CHECKS,
+                place,
+                "high" if guessed else "critical",
+                f"Hard-coded {secret.kind}",
+                why,
+                "secret",
+                token=token,
+            )
 
 
 def _conflicts(source: Source) -> Iterator[Claim]:
@@ -69,30 +85,41 @@ def _ruff(sources: Sequence[Source]) -> Iterator[Claim]:
         for number, source in enumerate(sources):
             copy = Path(folder, str(number), "__init__.py" if source.path.endswith("__init__.py") else "module.py")
             copy.parent.mkdir()
-            copy.write_bytes(source.unmasked.replace("\r", " ").encode(errors="replace"))
+            copy.write_bytes(source.unmasked.encode(errors="replace"))
         try:
             command = [find_ruff_bin(), "check", *options, "--output-format=json", f"--select={selected}", "."]
             done = subprocess.run(command, cwd=folder, env={}, capture_output=True, timeout=_RUFF_SECONDS, check=True)
         except (OSError, subprocess.SubprocessError) as error:
-            raise IncompleteError(f"ruff could not run: {error}") from None
+            raise RuffError(f"ruff could not run: {error}") from None
     broken = set()
     for row in json.loads(done.stdout):
         source = sources[int(Path(row["filename"]).parent.name)]
         if source not in broken and (claim := _ruff_claim(source, row)):
             yield claim
-        if row["code"] == "invalid-syntax":  # whatever follows is the same mistake again
+        if row["code"] == SYNTAX:  # whatever follows is the same mistake again
             broken.add(source)
 
 
+@lru_cache(maxsize=1)
+def _ruff_rows(source: Source) -> list[int]:
+    """Where each starts. Unlike git, ruff also breaks lines at a lone carriage return."""
+    return [0, *(found.end() for found in re.finditer("[\r\n]", source.text))]
+
+
 def _ruff_claim(source: Source, row: dict[str, Any]) -> Claim | None:
-    code, start, end = row["code"], row["location"], row["end_location"]
-    span = source.offset(start["row"], start["column"] - 1), source.offset(end["row"], end["column"] - 1)
+    code, starts = row["code"], _ruff_rows(source)
+    start, end = (
+        starts[min(at["row"], len(starts)) - 1] + at["column"] - 1 for at in (row["location"], row["end_location"])
+    )
+    span = start, end
     text = source.text[span[0] : span[1]]
-    place = place_at(source, span) if text and text == text.strip() else place_of_line(source, start["row"])
+    place = (
+        place_at(source, span) if text and text == text.strip() else place_of_line(source, source.position(start)[0])
+    )
     if not place or (code.startswith("S") and is_test(source.path)):
         return None
     title = clean_title(row["message"])
-    if code == "invalid-syntax":
+    if code == SYNTAX:
         return Claim(CHECKS, place, "high", f"Syntax error: {title}", "Python cannot load this file.", code)
     severity = next(level for level, rules in RUFF_RULES.items() if code.startswith(tuple(rules.split())))
     advice = f" {row['fix']['message']}." if row.get("fix") and row["fix"].get("message") else ""

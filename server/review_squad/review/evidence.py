@@ -4,51 +4,31 @@ A unit's evidence depends on that unit and the snapshot alone, never on layout o
 what lets a remembered review outlive a new batch.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 
 from review_squad.code.languages import CONSTRUCTORS, Language, is_test
 from review_squad.code.outline import Block, outline_of, shape_of
 from review_squad.code.shape import Statement, Use
-from review_squad.code.source import Source
-from review_squad.code.symbols import ANYWHERE, Definition, Reference, Symbols, hints_for
-from review_squad.domain.finding import Finding, Place
+from review_squad.code.symbols import Definition, Reference, Symbols, hints_for
+from review_squad.domain.finding import Place
 from review_squad.domain.text import digest
-from review_squad.review.units import Unit, unit_around
+from review_squad.review.excerpts import DEFINITION_BUDGET, Excerpt, definition_excerpt, head_of, reference_excerpt
+from review_squad.review.units import Unit
 
-# Sizes count the characters of tokens, which layout cannot change. 100 are about 35 of a model's tokens.
+# In the sizes of `excerpts`.
 UNIT_BUDGET = 1100
-DEFINITION_BUDGET = 420
 TYPE_BUDGET = 240  # for a class that is named, but not called
-CALLER_BUDGET = 240
+HELPER_BUDGET = 150  # for what a definition itself uses, which is shown only if it fits whole
 TEST_BUDGET = 130
 MAX_NAMES = 16  # of those that a unit uses
 MAX_DEFINED = 4  # of those that it defines
 MAX_CALLERS = 3
+MAX_HELPERS = 2
+MAX_KEYS = 3
 MAX_TEST_NAMES = 3
-VERSIONS_KEPT = 8  # how far back an undo brings a finding back without a request
-
-_CITED = re.compile(r"`([^`\n]{1,80})`|\b(\w+)\(|\b(\w+_\w+|[A-Za-z][a-z0-9]+[A-Z]\w*)\b")
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    source: Source
-    statements: tuple[Statement, ...]
-
-    def __bool__(self) -> bool:
-        return bool(self.statements)
-
-    @property
-    def size(self) -> int:
-        return sum(statement.size for statement in self.statements)
-
-    @property
-    def lines(self) -> set[int]:
-        return {line for each in self.statements for line in range(each.line, each.end_line + 1)}
 
 
 @dataclass
@@ -65,23 +45,9 @@ class Evidence:
         return any(each.source.path == place.path and place.line in each.lines for each in self.excerpts)
 
 
-@dataclass(frozen=True)
-class Basis:
-    """What a finding stands on. When the digest changes, the finding must be read again."""
-
-    digest: str
-    symbol: str
-    paths: tuple[str, ...]
-
-    def recorded_on(self, finding: Finding) -> Finding:
-        """The finding was upheld on this basis."""
-        bases = tuple(dict.fromkeys([*finding.bases, self.digest]))[-VERSIONS_KEPT:]
-        return replace(finding, bases=bases, depends_on=self.paths, symbol=self.symbol)
-
-
 def gather(symbols: Symbols, units: Sequence[Unit]) -> dict[Unit, Evidence]:
     search_ahead(symbols, units)
-    return {unit: _evidence(symbols, unit) for unit in units}
+    return {unit: evidence_of(symbols, unit) for unit in units}
 
 
 def search_ahead(symbols: Symbols, units: Iterable[Unit]) -> None:
@@ -99,85 +65,11 @@ def search_ahead(symbols: Symbols, units: Iterable[Unit]) -> None:
         symbols.search(language, defined[language], mentioned[language])
 
 
-def cited_names(text: str) -> tuple[str, ...]:
-    names = (name for found in _CITED.findall(text) for name in re.findall(r"[^\W\d]\w+", " ".join(found)))
-    return tuple(dict.fromkeys(names))[:8]
+def used_definitions(symbols: Symbols, unit: Unit) -> list[Definition]:
+    return list(_definitions(symbols, unit, chain(*_uses(unit))))
 
 
-def cited_definitions(symbols: Symbols, unit: Unit, names: Iterable[str]) -> list[Definition]:
-    """A name that the unit uses means what it means there; any other may be anywhere."""
-    used = {use.name: use for statement in unit.statements for use in statement.uses}
-    return [
-        definition
-        for name in names
-        for definition in (name in used and symbols.definitions(unit.source, unit.owner, used[name]))
-        or symbols.definitions(unit.source, unit.owner, Use(name, ANYWHERE, called=False))
-    ]
-
-
-def bases(symbols: Symbols, places: Sequence[tuple[Place, tuple[str, ...]]]) -> list[Basis]:
-    """For each place, with the names that its finding cites."""
-    units = [unit_around(symbols.snapshot.read(place.path), place) for place, _ in places]
-    search_ahead(symbols, units)
-    for language in {unit.source.language for unit in units if unit.source.language}:
-        symbols.search(language, defined=(name for _, names in places for name in names))
-    found = []
-    for unit, (_, names) in zip(units, places, strict=True):
-        evidence = _evidence(symbols, unit)
-        whole = [*_definitions(symbols, unit, chain(*_uses(unit))), *cited_definitions(symbols, unit, names)]
-        keys = sorted({shape_of(each.source, each.block).key for each in whole})
-        paths = {each.source.path for each in whole} | {each.source.path for each in evidence.excerpts}
-        name = unit.symbol.rpartition(".")[2]
-        found.append(Basis(digest(unit.key, evidence.key, *keys), name, tuple(sorted(paths - {unit.path}))))
-    return found
-
-
-def definition_excerpt(definition: Definition, budget: int = DEFINITION_BUDGET) -> Excerpt:
-    """A function from its top; a class as its header, fields and constructor."""
-    outline, block = outline_of(definition.source), definition.block
-    blocks = [block]
-    if block.role == "header":
-        members = outline.members.get(block.symbol, [])[:40]
-        blocks += [each for each in members if each.role == "statement" or CONSTRUCTORS & set(each.names)]
-    statements = [statement for each in blocks for statement in shape_of(definition.source, each).statements]
-    head = _head(statements, block)
-    # Comments above a definition come after its first statements, so that a long one leaves room for the code.
-    ranked = [*statements[head : head + 4], *reversed(statements[:head]), *statements[head + 4 :]]
-    return Excerpt(definition.source, _within(ranked, budget))
-
-
-def reference_excerpt(reference: Reference, budget: int = CALLER_BUDGET) -> Excerpt:
-    """The use, the head of its function, what is done with the result, and what led up to it."""
-    statements = shape_of(reference.source, reference.block).statements
-    head = _head(statements, reference.block)
-    own = head if reference.name in reference.block.names else None
-    using = (
-        at for at, each in enumerate(statements) if at != own and any(use.name == reference.name for use in each.uses)
-    )
-    if (at := next(using, None)) is None:  # only a comment or a string mentions it
-        return Excerpt(reference.source, ())
-    order = dict.fromkeys((at, head, at + 1, at - 1, at + 2, at + 3, at - 2))
-    return Excerpt(reference.source, _within([statements[i] for i in order if 0 <= i < len(statements)], budget))
-
-
-def _head(statements: Sequence[Statement], block: Block) -> int:
-    named = (at for at, each in enumerate(statements) if any(use.name in block.names for use in each.uses))
-    return next(named, 0)
-
-
-def _within(ranked: Sequence[Statement], budget: int) -> tuple[Statement, ...]:
-    """The first may go over the budget a little, as nothing else makes sense without it."""
-    chosen: list[Statement] = []
-    for statement in ranked:
-        if statement.size <= (budget if chosen else 2 * budget):
-            chosen.append(statement)
-            budget -= statement.size
-        elif not chosen:
-            break
-    return tuple(chosen)
-
-
-def _evidence(symbols: Symbols, unit: Unit) -> Evidence:
+def evidence_of(symbols: Symbols, unit: Unit) -> Evidence:
     evidence = Evidence()
     if not unit.source.language:
         return evidence
@@ -188,6 +80,12 @@ def _evidence(symbols: Symbols, unit: Unit) -> Evidence:
         tests += found
         if any(block.role == "function" or block.inside_function for block in unit.blocks):
             evidence.tests[name] = sorted({each.block.symbol or each.source.path for each in found})
+    overridden = [] if _only_prose(unit) else list(_overridden(symbols, unit))
+    for base, name in overridden:  # whoever calls the base's method calls this one
+        callers += _distinct(symbols.references(base.source, base.block.owner, name, tests=False), unit)
+    keys = dict.fromkeys(key for statement in (*unit.changed, *unit.removed) for key in statement.keys)
+    for key in list(keys)[: 0 if is_test(unit.path) else MAX_KEYS]:
+        callers += _distinct(symbols.holding(unit.source.language, key), unit)
 
     def excerpts(uses: list[Use]) -> Iterator[Excerpt]:
         for use in uses:
@@ -201,7 +99,8 @@ def _evidence(symbols: Symbols, unit: Unit) -> Evidence:
     ranked = chain(
         _enclosing(unit),
         filter(None, chain(*zip_longest(excerpts(changed), related))),
-        map(definition_excerpt, () if _only_prose(unit) else _overridden(symbols, unit)),
+        (definition_excerpt(base) for base, _ in overridden),
+        islice(_helpers(symbols, unit, changed), MAX_HELPERS),
         excerpts(unchanged),
     )
     room = UNIT_BUDGET
@@ -222,6 +121,9 @@ def _own_symbols(unit: Unit) -> list[tuple[str, str]]:
             owner, _, name = owner.rpartition(".")
         if name and not name.startswith("__") and not (is_test(unit.path) and "test" in f"{owner}{name}".lower()):
             symbols.append((owner, name))
+    if symbols and any("enum" in unit.source.line(each.line).lower() for each in _header(unit)):
+        members = not any(block.role == "function" for block in unit.blocks)
+        symbols[:0] = [unit.owner.rpartition(".")[::2]] * members  # code that lists or stores an enum names no member
     return list(dict.fromkeys(symbols))[:MAX_DEFINED]
 
 
@@ -271,7 +173,7 @@ def _header(unit: Unit) -> tuple[Statement, ...]:
     if not header or unit.has(unit.source, header):
         return ()
     statements = shape_of(unit.source, header).statements
-    return statements[_head(statements, header) :][:1]
+    return statements[head_of(statements, header) :][:1]
 
 
 def _header_uses(unit: Unit) -> list[Use]:
@@ -282,9 +184,29 @@ def _enclosing(unit: Unit) -> list[Excerpt]:
     return [Excerpt(unit.source, _header(unit))]
 
 
-def _overridden(symbols: Symbols, unit: Unit) -> Iterator[Definition]:
-    """What the unit's base classes and interfaces declare under its own name."""
+def _overridden(symbols: Symbols, unit: Unit) -> Iterator[tuple[Definition, str]]:
+    """What the unit's base classes and interfaces declare under one of its own names."""
+    names = [name for owner, name in unit.defines if owner and name not in CONSTRUCTORS][:MAX_DEFINED]
     for base in _definitions(symbols, unit, _header_uses(unit)[:3]):
         for block in outline_of(base.source).members.get(base.block.symbol, []):
-            if any(name in block.names for _, name in unit.defines):
-                yield Definition(base.source, block)
+            yield from ((Definition(base.source, block), name) for name in names if name in block.names)
+    if unit.source.language and unit.source.language.grammar == "go":
+        for name in names:
+            interfaces = [each for each in symbols.named(unit.source.language, name) if name in each.block.names[1:]]
+            yield from ((each, name) for each in interfaces if len(interfaces) <= 2 and each.block.role == "statement")
+
+
+def _helpers(symbols: Symbols, unit: Unit, uses: list[Use]) -> Iterator[Excerpt]:
+    """The small neighbours of a callee in another file, without which it says little: its clock, its settings."""
+    for callee in _definitions(symbols, unit, (use for use in uses if use.called and not is_test(unit.path))):
+        if callee.source.path != unit.path and callee.block.role == "function":
+            shape, neighbours = shape_of(callee.source, callee.block), outline_of(callee.source).definitions
+            bare = (use for each in shape.statements for use in each.uses if not use.qualifier)
+            for use in dict.fromkeys(bare if shape.size <= HELPER_BUDGET else ()):
+                for block in neighbours.get(use.name, [])[:1]:
+                    if (
+                        not block.owner
+                        and block.role != "header"
+                        and shape_of(callee.source, block).size <= HELPER_BUDGET
+                    ):
+                        yield definition_excerpt(Definition(callee.source, block))

@@ -9,8 +9,8 @@ from review_squad.code.symbols import Symbols
 from review_squad.domain.finding import Place, Severity
 from review_squad.domain.result import Unplaced
 from review_squad.domain.text import digest
+from review_squad.review.basis import bases
 from review_squad.review.batches import Item
-from review_squad.review.evidence import bases
 from review_squad.review.members import Member
 from review_squad.review.merge import Claim
 from review_squad.store.repository import Store
@@ -32,6 +32,7 @@ class Entry:
     claims: tuple[Remembered, ...] = ()
     unplaced: tuple[Unplaced, ...] = ()
     verdict: str = ""
+    batch: tuple[str, ...] = ()  # with `unplaced`: the units that were read together, as any may have been meant
     route: str | None = None  # the route that answered, if it was not the reviewer's own
 
 
@@ -58,7 +59,7 @@ class Memory:
         keys = {job: self._key(job) for job in jobs}
         entries = self._entries.many(keys.values())
         findings = self._store.findings.many({each.finding for entry in entries.values() for each in entry.claims})
-        found = {}
+        found, units = {}, {item.unit.key for item, _ in jobs}
         for job, key in keys.items():
             if (entry := entries.get(key)) and entry.route in (None, self._default_route):
                 places = [self._followed(each, job[0]) if each.finding in findings else None for each in entry.claims]
@@ -69,7 +70,7 @@ class Memory:
         answers = {
             (item, member): Answer(
                 [Claim(member.key, at, each.severity, finding=each.finding) for each, at in claims],
-                entry.unplaced,
+                entry.unplaced if units.issuperset(entry.batch) else [each for each in entry.unplaced if each.severity],
                 entry.verdict,
                 entry.route,
             )
@@ -85,6 +86,7 @@ class Memory:
         findings = self._store.findings.many({claim.finding for claim in claims})
         cited = [(claim.place, findings[claim.finding].cites if claim.finding in findings else ()) for claim in claims]
         basis = dict(zip(claims, bases(self._symbols, cited), strict=True))
+        batch = tuple(item.unit.key for item, _ in answers)
         with self._store.transaction():
             for job, answer in answers.items():
                 remembered = tuple(
@@ -94,7 +96,14 @@ class Memory:
                     for each in answer.claims
                 )
                 self._entries.put(
-                    self._key(job), Entry(remembered, tuple(answer.unplaced), answer.verdict, answer.route)
+                    self._key(job),
+                    Entry(
+                        remembered,
+                        tuple(answer.unplaced),
+                        answer.verdict,
+                        batch if answer.unplaced else (),
+                        answer.route,
+                    ),
                 )
 
     def lease(self, jobs: Sequence[Job], seconds: float) -> list[Job]:

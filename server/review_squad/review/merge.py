@@ -1,11 +1,11 @@
 """Decides, without a model, whether two reports are one finding. In doubt they are two."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from review_squad.code.secrets import masked
-from review_squad.domain.finding import Finding, Place, Severity, at_least
+from review_squad.domain.finding import CHECKS, Finding, Place, Severity, at_least
 from review_squad.domain.text import one_line, plain, shorten
 from review_squad.review.anchor import Anchor
 from review_squad.review.reply import Reported
@@ -36,6 +36,7 @@ class Claim:
     finding: str = ""  # its id, once it has been merged
     unit: str | None = None  # the key of the unit that holds it, if a plain review of that unit reported it
     readings: tuple[tuple[str, str], ...] = ()
+    token: str = ""  # for a check: what tells it from another of its kind at the same place
     causes: tuple[str, ...] = ()  # the changed symbols that led to it, if it lies outside them
 
 
@@ -60,52 +61,58 @@ def clean_text(text: str) -> str:
     return shorten(masked(plain(text.strip())), 10_000)
 
 
+Wording = tuple[str, str, str | None]  # title, why and kind
+
+
 def same_fault(one: Claim, other: Claim) -> bool:
     """Symmetric. A reviewer that reports two faults of one kind at one place means two."""
-    if not one.place.overlaps(other.place) or _twins(one.place, other.place):
+    if one.token and other.token and one.token != other.token:
         return False
-    same_kind = bool(one.kind) and one.kind == other.kind and one.reviewer != other.reviewer
-    return same_kind or _shared_wording(one, other.title, other.why, other.kind) > 0
+    by_kind = one.reviewer != other.reviewer
+    return _likeness(one, other.place, (other.title, other.why, other.kind), by_kind=by_kind) > 0
 
 
-def best_match(claim: Claim, known: Iterable[Finding]) -> Finding | None:
-    """The earlier finding that `claim` repeats."""
+def best_match(claim: Claim, known: Iterable[Finding], taken: Container[str] = ()) -> Finding | None:
+    """The earlier finding that `claim` repeats. Its reviewer has repeated those `taken` already."""
     scores = {}
     for finding in known:
         if claim.same_as == finding.id:
             return finding
-        if claim.place.overlaps(finding.place) and not _twins(claim.place, finding.place):
-            wording = shared_wording(claim, finding)
-            kinds = {finding.kind, *(kind for *_, kind in finding.also_put_as)}
-            same_kind = bool(claim.kind) and claim.kind in kinds and finding.state != "resolved"
-            if wording or same_kind:
-                scores[wording, claim.place.quote == finding.place.quote, finding.id] = finding
+        if claim.place.overlaps(finding.place) and (not claim.token or claim.token == finding.token):
+            replaced = ((event.title, event.why or "", finding.kind) for event in finding.history if event.title)
+            wordings = [(finding.title, finding.why, finding.kind), *finding.also_put_as, *replaced]
+            by_kind = finding.state != "resolved" and finding.id not in taken
+            # Whoever made a finding that was then closed is likelier to be repeating it than to have a new one.
+            lenient = by_kind and finding.state != "open" and claim.reviewer in finding.votes
+            if score := max(
+                _likeness(claim, finding.place, each, by_kind=by_kind, lenient=lenient) for each in wordings
+            ):
+                scores[score, claim.place.quote == finding.place.quote, finding.id] = finding
     return scores[max(scores)] if scores else None
 
 
-def shared_wording(claim: Claim, finding: Finding) -> float:
-    """With the closest of the ways in which the finding has been put."""
-    replaced = ((event.title, event.why or "", finding.kind) for event in finding.history if event.title)
-    wordings = [(finding.title, finding.why, finding.kind), *finding.also_put_as, *replaced]
-    return max(_shared_wording(claim, *wording) for wording in wordings)
-
-
-def _twins(one: Place, other: Place) -> bool:
-    """The same words twice on one line."""
-    return one.quote == other.quote and (one.line, one.column) != (other.line, other.column)
-
-
-def _shared_wording(claim: Claim, title: str, why: str, kind: str | None) -> float:
-    """How much of the wording is shared, or 0 if it is not most of it."""
-    titles = _overlap(claim.title, title)
-    whole = _overlap(f"{claim.title} {claim.why}", f"{title} {why}")
-    if claim.kind and kind and claim.kind != kind:
-        most = titles > 0.8
+def _likeness(claim: Claim, place: Place, wording: Wording, *, by_kind: bool, lenient: bool = False) -> float:
+    """Above 0 if `claim` is the same finding as this wording at this place."""
+    title, why, kind = wording
+    if not claim.place.overlaps(place):
+        return 0
+    titles, whole = _overlap(claim.title, title), _overlap(f"{claim.title} {claim.why}", f"{title} {why}")
+    same_kind, other_kind = (bool(claim.kind and kind) and (claim.kind == kind) == same for same in (True, False))
+    if not claim.place.touches(place):  # two parts of one line
+        same = titles > 0.85 and claim.place.quote != place.quote and claim.reviewer != CHECKS
+    elif other_kind:
+        same = titles > 0.8
     else:
         most = titles > 0.7 or (titles > 0.5 and whole > 0.5) or (titles > 0.2 and whole > 0.6)
-    return titles + whole if most else 0
+        shared = (_words(claim.title) & _words(title)) - _words(place.quote)
+        same = most or (by_kind and same_kind) or (lenient and titles >= 0.3 and len(shared) >= 2)
+    return 1 + titles + whole if same else 0
+
+
+def _words(text: str) -> set[str]:
+    return {word[:5] for word in _WORD.findall(text.lower()) if word not in _FILLER}
 
 
 def _overlap(one: str, other: str) -> float:
-    a, b = ({word[:5] for word in _WORD.findall(text.lower()) if word not in _FILLER} for text in (one, other))
+    a, b = _words(one), _words(other)
     return 2 * len(a & b) / (len(a) + len(b)) if a and b else float(one == other)

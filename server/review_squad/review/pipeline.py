@@ -1,7 +1,6 @@
 """One review, from the snapshot to the result."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +8,6 @@ from functools import partial
 from review_squad.code.change import Change, read_change
 from review_squad.code.snapshot import Snapshot
 from review_squad.code.symbols import Symbols
-from review_squad.domain.errors import IncompleteError
 from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding
 from review_squad.domain.result import Review, ReviewerOutcome, Skipped
 from review_squad.domain.text import digest
@@ -18,16 +16,16 @@ from review_squad.models.task import Task
 from review_squad.review.batches import Item
 from review_squad.review.board import Board
 from review_squad.review.briefing import Briefing
-from review_squad.review.checks import run_checks
+from review_squad.review.checking import Checked, check
+from review_squad.review.checks import RuffError
 from review_squad.review.members import chosen_keys, enabled_keys, member
 from review_squad.review.memory import Job, Memory
-from review_squad.review.merge import best_match
 from review_squad.review.plan import SYNTAX_ERROR, Plan, items_for, plan_review
 from review_squad.review.reply import Submission
 from review_squad.review.request import Request
 from review_squad.review.settle import Settlement
 from review_squad.review.squad import Squad
-from review_squad.review.standing import follow_renames
+from review_squad.review.standing import affected_paths, follow_renames
 from review_squad.review.tally import tally
 from review_squad.review.units import Unit, unit_around
 from review_squad.settings.schema import Settings
@@ -70,10 +68,9 @@ class Pipeline:
         self._asked: list[Job] = []
         self._latest: dict[str, Collection[str]] = {}  # by path, the keys of a later save's units
         self.refused: str | None = None
-        self._checked: set[str] | None = None
+        self._checked = Checked()
         self._squad: Squad | None = None
         self._earlier: list[Finding] = []
-        self._in_scope: set[str] | None = None  # what the change itself raised, once other code is being read again
 
     async def fingerprint(self) -> str | None:
         """Equal for two reviews of a whole scope if nothing that shapes them differs."""
@@ -87,13 +84,15 @@ class Pipeline:
 
     async def run(self) -> Review:
         squad = await self._prepare()
+        raised: Collection[str] = self.board.findings  # by the change itself; it fills as they arrive
         try:
             await self._check()
             await self._read_change(squad)
+            raised = set(raised)
             await self._read_again(squad)
             await asyncio.to_thread(self._settlement.weigh, list(self.board.findings.values()))
         finally:
-            self._finish(squad)
+            self._finish(squad, raised)
         return self.review
 
     async def preview(self) -> tuple[list[Task[Submission]], float | None]:
@@ -129,44 +128,41 @@ class Pipeline:
         request, settings = self._request, self._settings
         self._plan = await asyncio.to_thread(plan_review, self._working, request, self._change)
         self.symbols = Symbols(self._plan.snapshot)
-        paths = [source.path for source in self._plan.sources]
-        await asyncio.to_thread(follow_renames, self._store, self._plan.snapshot, paths)
-        self.review.skipped, self.review.files = list(self._plan.skipped), len(paths)
+        self.review.skipped, self.review.files = list(self._plan.skipped), len(self._plan.files)
+        on_finding = self._listener.on_finding
         self.board = Board(
-            self._store, self._plan.snapshot, quiet=request.automatic, on_finding=self._listener.on_finding
+            self._store, self._plan.snapshot, quiet=request.automatic, on_finding=on_finding, language=settings.language
         )
+        self._earlier = await asyncio.to_thread(self._earlier_findings)
         variant = digest(request.focus, settings.language, *sorted(settings.deny_tools))
         self._memory = Memory(self._store, self.symbols, variant, settings.model)
         self._briefing = Briefing(settings, self._models, self.symbols, self.board, request.focus)
-        self._settlement = Settlement(self.board, self.symbols, self.members, enabled_keys(settings))
+        self._settlement = Settlement(
+            self.board, self.symbols, self.members, enabled_keys(settings), sees_changes=request.scope.kind != "path"
+        )
         self._squad = Squad(settings, self._models, self.board, self._memory, self._briefing, self._report_progress)
         self._listener.on_planned({unit.key for unit in self._plan.units})
         return self._squad
 
+    def _earlier_findings(self) -> list[Finding]:
+        """Those that this review has a say on."""
+        changed = {file.new.path for file in self._plan.files}
+        follow_renames(self._store, self._working, changed)
+        paths = affected_paths(self._store, self._plan.snapshot, self._request.scope, changed)
+        self._plan.snapshot.load(paths)
+        return [each for path in sorted(paths) for each in self.board.known(path)]
+
     async def _check(self) -> None:
-        review, lint = self.review, not self.members and not self._request.checks_only
-        if not self._settings.checks:
-            if not self.members:
-                review.reviewers[0].error = "`checks` is off, and no model ran."
-            return
-        try:
-            claims = await asyncio.to_thread(run_checks, self._plan.sources, lint=lint)
-        except IncompleteError as error:
-            review.reviewers = [ReviewerOutcome(CHECKS, "failed", error=str(error))]  # only ruff can fail
-            return
-        units = [*self._plan.units, *self._plan.held_back]
-        changed = {(unit.path, row.line) for unit in units for row in unit.rows if row.sign == "+"}
-        self._checked = set()
-        for claim in claims:
-            lines = range(claim.place.line, claim.place.end_line + 1)
-            # A missing bracket is reported where the parser gives up, which may be far from the edit.
-            if claim.kind == "invalid-syntax" or any((claim.place.path, line) in changed for line in lines):
-                self.board.add(claim)
-                self._checked.add(claim.finding)
-            elif match := best_match(claim, self.board.known(claim.place.path)):
-                self._checked.add(match.id)
+        outcome = ReviewerOutcome(CHECKS, "cancelled", error="`checks` is off, and no model ran.")
+        if self._settings.checks:
+            try:
+                lint = not self.members and not self._settings.model
+                self._checked = await check(self.board, self._plan, self._earlier, lint=lint)
+                outcome = ReviewerOutcome(CHECKS, "done")
+            except RuffError as error:
+                outcome = ReviewerOutcome(CHECKS, "failed", error=str(error))
         if not self.members:
-            review.reviewers = [ReviewerOutcome(CHECKS, "done")]
+            self.review.reviewers = [outcome]
 
     async def _gather(self) -> None:
         evidence = self._request.evidence and bool(self.members)
@@ -181,8 +177,9 @@ class Pipeline:
             return
         plain = not self._request.focus
         # Findings that no plain review of their unit has reported: memory knows nothing of them.
-        known = [each for source in self._plan.sources for each in self.board.known(source.path)]
-        asides = [each for each in known if each.state == "open" and not each.units and self._settlement.holders(each)]
+        asides = [
+            each for each in self._earlier if each.state == "open" and not each.units and self._settlement.holders(each)
+        ]
         await asyncio.to_thread(self._settlement.weigh, asides)
         must_ask = set(self._jobs) if self._request.fresh else set()
         must_ask |= {job for each in asides if self._settlement.is_stale(each) for job in self._jobs_for(each)}
@@ -191,7 +188,7 @@ class Pipeline:
 
     async def _read_again(self, squad: Squad) -> None:
         """Open findings outside the change, whose own code or evidence has changed."""
-        findings = await asyncio.to_thread(self._affected)
+        findings = [each for each in self._earlier if self.members and each.state in ("open", "resolved")]
         await asyncio.to_thread(self._settlement.weigh, findings)
         if self._request.focus or self._plan.snapshot.revision is not None:
             return
@@ -205,33 +202,12 @@ class Pipeline:
         units = list({(unit.path, unit.line): unit for unit in around}.values())
         self._settlement.cover(await asyncio.to_thread(items_for, self.symbols, units, evidence=self._request.evidence))
         jobs = list(dict.fromkeys(job for each in stale for job in self._jobs_for(each)))
-        self._in_scope = set(self.board.findings)
         self._jobs += jobs
         await self._ask(squad, jobs, set(jobs), plain=False)
 
     def _jobs_for(self, finding: Finding) -> list[Job]:
         judges = {judge for voter in finding.votes for judge in self._settlement.judges(voter)}
         return [(item, each) for item in self._settlement.holders(finding) for each in self.members if each in judges]
-
-    def _affected(self) -> list[Finding]:
-        """The earlier findings that this review has a say on."""
-        scope, snapshot = self._request.scope, self._plan.snapshot
-        paths = {source.path for source in self._plan.sources}
-        if self.members and snapshot.revision is None and scope.kind != "path" and scope.paths:
-            words = {
-                word for each in filter(None, map(snapshot.get, scope.paths)) for word in re.findall(r"\w+", each.text)
-            }
-            touched = (
-                each.place.path
-                for each in self._store.findings.all()
-                if each.symbol in words or not set(scope.paths).isdisjoint(each.depends_on)
-            )
-            paths |= {*scope.paths, *touched}
-        elif self.members and snapshot.revision is None and scope.kind != "path":
-            paths.update(self._store.findings.tags())
-        snapshot.load(paths)
-        self._earlier = [each for path in sorted(paths) for each in self.board.known(path)]
-        return [each for each in self._earlier if each.state in ("open", "resolved")]
 
     async def _ask(self, squad: Squad, jobs: Sequence[Job], must_ask: Collection[Job], *, plain: bool) -> None:
         if jobs and not self.refused:
@@ -249,23 +225,31 @@ class Pipeline:
             progress[job[1].key][1] += 1
         self._listener.on_progress({key: (done, total) for key, (done, total) in progress.items()})
 
-    def _finish(self, squad: Squad) -> None:
-        review, board = self.review, self.board
-        earlier = self._earlier or [each for source in self._plan.sources for each in board.known(source.path)]
-        findings = {each.id: each for each in earlier} | board.findings
-        settled = self._settlement.settle(findings.values(), None if self._request.focus else squad, self._checked)
-        claimed = set(board.findings) if self._in_scope is None else self._in_scope
-        voters = {each.key for each in self.members} | {SECOND_OPINION}
-        own = set(self._items)
-        review.findings = sorted(
-            (
-                each
-                for each in settled
-                if each.id in claimed
-                or (each.state == "open" and voters & each.votes.keys() and own & set(self._settlement.holders(each)))
-            ),
-            key=lambda each: each.order,
+    def _concerns_the_scope(self, finding: Finding) -> bool:
+        """It is in a changed file, in code that a reviewer was shown or looked up, or in a file that uses the change."""
+        place, text = finding.place, self._plan.snapshot.read(finding.place.path).text
+        return (
+            any(file.new.path == place.path for file in self._plan.files)
+            or bool(finding.readings)
+            or any(item.shows(place) or any(name in text for _, name in item.unit.defines) for item in self._items)
         )
+
+    def _finish(self, squad: Squad, raised: Collection[str]) -> None:
+        review, own = self.review, set(self._items)
+        findings = {each.id: each for each in self._earlier} | self.board.findings
+        settled = self._settlement.settle(findings.values(), None if self._request.focus else squad, self._checked)
+        voters = {each.key for each in self.members} | {SECOND_OPINION}
+        for finding in sorted(settled, key=lambda each: each.order):
+            held = (
+                finding.state == "open"
+                and voters & finding.votes.keys()
+                and own & set(self._settlement.holders(finding))
+            )
+            votes = {voter: severity for voter, severity in finding.votes.items() if voter in voters or voter == CHECKS}
+            if held or (finding.id in raised and self._concerns_the_scope(finding)):
+                review.findings.append(replace(finding, votes=votes or finding.votes))
+            elif finding.id in raised:
+                review.notice("A reviewer also reported code outside this scope. `review-squad findings` has it.")
         planned = self._items or not self._plan.units
         tally(review, squad, self.members, self._jobs if planned else None, own, self.refused)
         if self.members:

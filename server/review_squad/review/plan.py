@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from review_squad.code.change import Change, FileChange, read_change
 from review_squad.code.outline import syntax_errors
 from review_squad.code.snapshot import Snapshot
-from review_squad.code.source import Source
 from review_squad.code.symbols import Symbols
 from review_squad.code.words import Vocabulary
 from review_squad.domain.result import Skipped
@@ -23,7 +22,7 @@ SYNTAX_ERROR = "has a new syntax error, and waits for the next save"
 @dataclass
 class Plan:
     snapshot: Snapshot
-    sources: list[Source]  # the files that changed
+    files: list[FileChange]
     units: list[Unit]
     held_back: list[Unit]  # half-written, so only the built-in checks read them
     skipped: list[Skipped]
@@ -31,12 +30,14 @@ class Plan:
 
 def plan_review(working: Snapshot, request: Request, change: Change | None = None) -> Plan:
     change = change or read_change(working, request.scope)
-    plan = Plan(change.snapshot, [file.new for file in change.files], [], [], change.skipped)
+    plan = Plan(change.snapshot, change.files, [], [], list(change.skipped))
     for file in change.files:
         units = units_of(file)
         waiting = _half_written(file, units) if request.automatic else []
         plan.units += [unit for unit in units if unit not in waiting]
         plan.held_back += waiting
+        if not units:
+            plan.skipped.append(Skipped(file.new.path, "only its name, its layout or a masked secret changed"))
     return plan
 
 

@@ -1,6 +1,6 @@
 """One reviewer reads one batch, and each finding is published as it streams in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,12 +11,13 @@ from review_squad import prompts
 from review_squad.domain.result import Unplaced
 from review_squad.models.client import Models
 from review_squad.models.task import Task
-from review_squad.review.anchor import anchor
+from review_squad.review.anchor import anchor, in_deleted_file
 from review_squad.review.batches import Item
 from review_squad.review.board import Board
+from review_squad.review.head_start import HeadStart
 from review_squad.review.members import Member
 from review_squad.review.memory import Answer
-from review_squad.review.merge import Claim, claim_of, clean_text, clean_title
+from review_squad.review.merge import Claim, capped, claim_of, clean_text, clean_title
 from review_squad.review.reply import Reported, Submission
 
 MAX_FINDINGS = 2000  # in one reply
@@ -33,9 +34,15 @@ class Reading:
         self._seen: set[tuple[object, ...]] = set()
         self._whole = 0  # how many items of the reply that is streaming have been taken
 
-    async def run(self, models: Models, task: Task[Submission], on_answering: Callable[[], None]) -> dict[Item, Answer]:
+    async def run(self, models: Models, task: Task[Submission], start: HeadStart) -> dict[Item, Answer]:
         """If the model fails, what it had found stays on the board."""
-        watched = replace(task, on_partial=self._on_partial, objection=self._objection, on_answering=on_answering)
+        watched = replace(
+            task,
+            on_partial=self._on_partial,
+            objection=self._objection,
+            on_sending=start.sent.set,
+            on_answering=start.answering.set,
+        )
         outcome = await models.run(watched)
         for reported in outcome.result.findings[:MAX_FINDINGS]:
             self._take(reported)
@@ -53,6 +60,8 @@ class Reading:
         paths = {unit.path for unit in self._units}
         for item, answer in answers.items():
             answer.unplaced = [each for each in unplaced if each.path == item.unit.path or each.path not in paths]
+            if self._claims and not answer.claims:
+                answer.verdict = ""  # it is about the others, and must not outlive their findings
         return answers
 
     def _on_partial(self, arguments: dict[str, Any]) -> None:
@@ -72,7 +81,8 @@ class Reading:
     async def _objection(self, submission: Submission) -> str | None:
         for reported in submission.findings[:MAX_FINDINGS]:
             self._take(reported)
-        lost = [each for each in submission.findings if clean_title(each.title) in self._unplaced]
+        nowhere = {title for title, each in self._unplaced.items() if not each.severity}
+        lost = [each for each in submission.findings if clean_title(each.title) in nowhere]
         return prompts.render("review/unplaced", findings=lost[:20]) if lost else None
 
     def _take(self, reported: Reported, *, whole: bool = True) -> None:
@@ -91,7 +101,9 @@ class Reading:
         )
         if not found:
             title = clean_title(reported.title)
-            self._unplaced[title] = Unplaced(clean_title(reported.path), clean_text(reported.quote), title)
+            real = in_deleted_file(self._units, reported.path, reported.quote)
+            severity = capped(self._member.key, reported.severity) if real else None
+            self._unplaced[title] = Unplaced(clean_title(reported.path), clean_text(reported.quote), title, severity)
             return
         claim = claim_of(self._member.key, reported, found, self._member.route)
         name = claim.place.path, claim.place.line, claim.place.column, claim.title

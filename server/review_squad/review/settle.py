@@ -5,16 +5,20 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from review_squad.code.symbols import Symbols
-from review_squad.domain.finding import CHECKS, Finding
+from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding
+from review_squad.review.basis import VERSIONS_KEPT, Basis, bases
 from review_squad.review.batches import Item
 from review_squad.review.board import Board
-from review_squad.review.evidence import VERSIONS_KEPT, Basis, bases
+from review_squad.review.checking import Checked
 from review_squad.review.members import Member
 from review_squad.review.squad import Squad
 
 
 class Settlement:
-    def __init__(self, board: Board, symbols: Symbols, members: Sequence[Member], enabled: Collection[str]) -> None:
+    def __init__(
+        self, board: Board, symbols: Symbols, members: Sequence[Member], enabled: Collection[str], *, sees_changes: bool
+    ) -> None:
+        self._sees_changes = sees_changes
         self._board, self._symbols, self._members, self._enabled = board, symbols, members, enabled
         self._items: dict[str, list[Item]] = defaultdict(list)
         self._bases: dict[tuple[object, ...], Basis] = {}
@@ -44,10 +48,8 @@ class Settlement:
         basis = self._bases.get((finding.place, finding.cites))
         return basis is not None and basis.digest not in finding.bases
 
-    def settle(
-        self, findings: Iterable[Finding], squad: Squad | None, checked: Collection[str] | None
-    ) -> list[Finding]:
-        """Stores and returns the outcome for each. `checked` are the ids that the checks still see, if they ran.
+    def settle(self, findings: Iterable[Finding], squad: Squad | None, checked: Checked) -> list[Finding]:
+        """Stores and returns the outcome for each.
 
         Without `squad`, as after a review with a focus, a reviewer's silence resolves nothing.
         """
@@ -60,13 +62,13 @@ class Settlement:
                     settled.append(finding)
         return settled
 
-    def _settled(self, finding: Finding, squad: Squad | None, checked: Collection[str] | None) -> Finding:
+    def _settled(self, finding: Finding, squad: Squad | None, checked: Checked) -> Finding:
         claims = self._board.claims.get(finding.id, [])
         votes = {
             voter: severity
             for voter, severity in finding.votes.items()
             if any(claim.reviewer == voter for claim in claims)
-            or not (self._unchecked(finding, checked) if voter == CHECKS else self._dropped(finding, voter, squad))
+            or not (checked.refutes(finding) if voter == CHECKS else self._dropped(finding, voter, squad))
         }
         basis = self._bases.get((finding.place, finding.cites))
         if not votes:
@@ -86,9 +88,6 @@ class Settlement:
             finding = replace(finding, state="open")  # the code is back to a version at which it was upheld
         return finding
 
-    def _unchecked(self, finding: Finding, checked: Collection[str] | None) -> bool:
-        return checked is not None and finding.place.path in self._items and finding.id not in checked
-
     def _dropped(self, finding: Finding, voter: str, squad: Squad | None) -> bool:
         """A remembered silence counts only if the code has changed since, or that very unit once reported it."""
         if not squad or not (judges := self.judges(voter)):
@@ -96,7 +95,8 @@ class Settlement:
         for item in self.holders(finding):
             jobs = [(item, judge) for judge in judges]
             if item not in squad.abandoned and all(job in squad.answers for job in jobs):
-                shown = all(job in squad.read_now for job in jobs)
+                # Reviewers need not repeat the second opinion, and a file read whole does not show what was removed.
+                shown = voter != SECOND_OPINION and self._sees_changes and all(job in squad.read_now for job in jobs)
                 if shown or self.is_stale(finding) or item.unit.key in finding.units:
                     return True
         return False

@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from review_squad.domain.text import CHARS_PER_TOKEN
@@ -13,12 +12,12 @@ from review_squad.review.batches import Item
 from review_squad.review.board import Board
 from review_squad.review.briefing import Briefing
 from review_squad.review.evidence import Evidence
+from review_squad.review.head_start import HeadStart
 from review_squad.review.members import Member
 from review_squad.review.memory import Answer, Job, Memory
 from review_squad.review.reading import Reading
 from review_squad.settings.schema import Settings
 
-HEAD_START_TOKENS = 250  # below this, the cache saves less than the wait is worth
 _LEASE_POLL_SECONDS = 0.1
 _HOPELESS = ("offline", "budget", "key", "route")  # every further batch would fail the same way
 
@@ -87,38 +86,29 @@ class Squad:
     async def _read_batch(self, batch: list[Item], members: Sequence[Member], plain: bool) -> None:
         async with self._slots, asyncio.TaskGroup() as group:
             shared = self._briefing.shared(batch)
-            tokens = len(shared) // CHARS_PER_TOKEN
-            cached: dict[object, asyncio.Event] = defaultdict(asyncio.Event)
+            starts: dict[object, HeadStart] = defaultdict(lambda: HeadStart(len(shared) // CHARS_PER_TOKEN))
             for member in members:
-                cache = member.route, member.effort  # a change of effort loses the cache too
-                patience = 1.5 + tokens / 3000 if cache in cached and tokens >= HEAD_START_TOKENS else 0
-                group.create_task(self._follow(batch, shared, member, plain, cached[cache], patience))
+                start = starts[member.route, member.effort]  # a change of effort loses the cache too
+                group.create_task(self._take_turn(batch, shared, member, plain, start))
 
-    async def _follow(
-        self, batch: list[Item], shared: str, member: Member, plain: bool, cached: asyncio.Event, patience: float
-    ) -> None:
-        """A prefix can be read from the cache only once the first request has begun to answer."""
-        if patience:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(cached.wait(), patience)
+    async def _take_turn(self, batch: list[Item], shared: str, member: Member, plain: bool, start: HeadStart) -> None:
         try:
-            await self._ask(batch, shared, member, plain, cached.set)
+            await start.wait()
+            await self._ask(batch, shared, member, plain, start)
         finally:
-            cached.set()
+            start.end()
             self._memory.release((item, member) for item in batch)
             self._on_progress()
 
-    async def _ask(
-        self, batch: list[Item], shared: str, member: Member, plain: bool, on_answering: Callable[[], None]
-    ) -> None:
+    async def _ask(self, batch: list[Item], shared: str, member: Member, plain: bool, start: HeadStart) -> None:
         try:
             if member in self._given_up:
                 raise self._given_up[member]
-            answers = await self._answers(batch, shared, member, plain, on_answering)
+            answers = await self._answers(batch, shared, member, plain, start)
         except ModelError as error:
             if error.trouble == "overflow" and len(batch) > 1:
                 for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-                    await self._ask(half, self._briefing.shared(half), member, plain, on_answering)
+                    await self._ask(half, self._briefing.shared(half), member, plain, start)
                 return
             if error.trouble in _HOPELESS:
                 self._given_up[member] = error
@@ -130,16 +120,16 @@ class Squad:
         await asyncio.to_thread(self._memory.remember, done)
 
     async def _answers(
-        self, batch: list[Item], shared: str, member: Member, plain: bool, on_answering: Callable[[], None]
+        self, batch: list[Item], shared: str, member: Member, plain: bool, start: HeadStart
     ) -> dict[Item, Answer]:
         reading = Reading(self._board, batch, member, plain=plain)
         try:
-            return await reading.run(self._models, self._briefing.task(shared, member), on_answering)
+            return await reading.run(self._models, self._briefing.task(shared, member), start)
         except ModelError as error:
             if error.trouble != "overflow" or len(batch) > 1 or not (batch[0].evidence.excerpts or batch[0].rules):
                 raise
         bare = self._briefing.shared([replace(batch[0], evidence=Evidence(), rules=())])
-        answers = await reading.run(self._models, self._briefing.task(bare, member), on_answering)
+        answers = await reading.run(self._models, self._briefing.task(bare, member), start)
         self.notices.append(f"{member.route} has a small context, so it read some code without evidence or rule files.")
         return answers
 

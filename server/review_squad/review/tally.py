@@ -24,6 +24,7 @@ def tally(
     for member, outcome in zip(members, review.reviewers, strict=False) if jobs is not None else ():
         own = [job for job in jobs or () if job[1] is member and job[0] not in squad.abandoned]
         answers = [squad.answers[job] for job in own if job in squad.answers and job[0] in in_scope]
+        fresh = [squad.answers[job] for job in own if job in squad.read_now and job[0] in in_scope]
         missing = [job for job in own if job not in squad.answers]
         failure = next((squad.failures[job] for job in missing if job in squad.failures), None)
         if failure:
@@ -33,7 +34,7 @@ def tally(
         else:
             outcome.state, outcome.error = "done", None
         # Beside a finding, another batch's "nothing here" would only contradict it.
-        telling = [each for each in answers if each.claims] or ([] if missing else answers[:1])
+        telling = [each for each in answers if each.claims] or ([] if missing else [*fresh, *answers][:1])
         outcome.verdict = shorten(" ".join(dict.fromkeys(each.verdict for each in telling)), 400).strip() or None
         review.unplaced += [each for answer in answers for each in answer.unplaced]
         for route in {

@@ -14,7 +14,7 @@ from review_squad.code.symbols import Symbols
 from review_squad.domain.errors import SquadError
 from review_squad.domain.text import shorten
 from review_squad.models.task import Tool
-from review_squad.review.evidence import definition_excerpt, reference_excerpt
+from review_squad.review.excerpts import definition_excerpt, reference_excerpt
 
 MAX_OUTPUT_CHARS = 8000
 _MAX_LINE_CHARS = 400

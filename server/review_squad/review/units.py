@@ -1,5 +1,6 @@
 """Cuts a file's change into units at the borders of functions and classes. Layout alone never makes one."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ HEAD_LINES = 6
 STATEMENT_CONTEXT = 2
 # A run of changed statements ends at a border that its content chooses, so an edit moves few borders.
 MIN_RUN, MAX_RUN = 800, 2500
+_ROUTE = re.compile(r"""\s*@[\w.]+\(\s*["']/""")
+_SECTION = re.compile(r"\n[ \t]*(private|protected|public):?(?=\n)")
 
 
 class Row(NamedTuple):
@@ -161,21 +164,40 @@ def _paired_functions(file: FileChange, pairs: list[Pair]) -> Iterator[Pair]:
         if come:
             news[come.symbol].append(come)
     paired: set[Block] = set()
+    in_place = {(gone, come) for gone, come, _ in pairs}
+    apart: set[Block] = set()  # moved, where that has a meaning: shown as removed there and added here
     for symbol, candidates in olds.items():
         unchanged = {shape_of(file.old, block).key: block for block in candidates if symbol in news}
         for block in news.get(symbol, []):
             if twin := unchanged.pop(shape_of(file.new, block).key, None):
-                paired |= {twin, block}
-        left = ([block for block in side if block not in paired] for side in (candidates, news.get(symbol, [])))
+                moved = (twin, block) not in in_place and _order_matters(file, twin, block)
+                (apart if moved else paired).update((twin, block))
+        left = (
+            [block for block in side if block not in paired and block not in apart]
+            for side in (candidates, news.get(symbol, []))
+        )
         for gone, come in zip(*left, strict=False):
             paired |= {gone, come}
             yield gone, come, come.line
     for gone, come, here in pairs:
         gone, come = (None if block in paired else block for block in (gone, come))
-        if gone and come and fuzz.ratio(_text(file.old, gone), _text(file.new, come)) > 70:
+        if (
+            gone
+            and come
+            and apart.isdisjoint((gone, come))
+            and fuzz.ratio(_text(file.old, gone), _text(file.new, come)) > 70
+        ):
             yield gone, come, here
         else:
             yield from (pair for pair in ((gone, None, here), (None, come, here)) if pair[0] or pair[1])
+
+
+def _order_matters(file: FileChange, old: Block, new: Block) -> bool:
+    """Routes are tried in order, and `private` holds for what follows it."""
+    sections = [
+        _SECTION.findall(source.lines(1, block.line))[-1:] for source, block in ((file.old, old), (file.new, new))
+    ]
+    return sections[0] != sections[1] or bool(_ROUTE.match(file.new.line(new.line)))
 
 
 def _text(source: Source, block: Block) -> str:

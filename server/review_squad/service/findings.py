@@ -21,7 +21,7 @@ from review_squad.models.client import Models
 from review_squad.review.merge import clean_text
 from review_squad.review.standing import follow_renames, standing
 from review_squad.service.opinions import retry_records
-from review_squad.service.reviews import last_review, refreshed
+from review_squad.service.reviews import last_review, refreshed, shown
 from review_squad.service.workspace import Workspace
 
 OnFinding = Callable[[Finding], None]
@@ -39,7 +39,9 @@ def stored_findings(workspace: Workspace, snapshot: Snapshot | None = None) -> l
     snapshot = snapshot or workspace.snapshot()
     fail_orphans(workspace.store)
     follow_renames(workspace.store, snapshot)
-    return sorted(standing(workspace.store, snapshot), key=lambda finding: finding.order)
+    return sorted(
+        shown(workspace.load().settings, standing(workspace.store, snapshot)), key=lambda finding: finding.order
+    )
 
 
 def current_report(workspace: Workspace) -> Review | None:

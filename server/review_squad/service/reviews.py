@@ -11,6 +11,8 @@ from review_squad.models.client import Models
 from review_squad.review.pipeline import Listener, Pipeline
 from review_squad.review.request import Request
 from review_squad.service.workspace import Workspace
+from review_squad.settings.schema import Settings
+from review_squad.store.owners import is_alive
 from review_squad.store.repository import Store
 
 NO_MODEL = "No model is set, so only the built-in checks run. To add one: review-squad setup"
@@ -75,9 +77,12 @@ class ReviewJob:
         try:
             if self._pending:
                 self.review.findings += await self._critic().judge(self._pending)
-            while self._refreshed_and_pending():  # another process is asking
+            self._refresh()
+            while self._is_waiting():
                 await asyncio.sleep(_OPINION_POLL_SECONDS)
-                fail_orphans(self.workspace.store)
+                self._refresh()
+            fail_orphans(self.workspace.store)
+            self._refresh()
         finally:
             if self._pending:
                 self._record()
@@ -96,7 +101,7 @@ class ReviewJob:
         if len(findings) < len(last.review.findings):
             return False
         self.review = replace(last.review, findings=findings, usage=Usage(), notices=list(last.review.notices))
-        self._refreshed_and_pending()
+        self._refresh()
         return True
 
     def _critic(self) -> Critic:
@@ -111,21 +116,26 @@ class ReviewJob:
             quiet=self.request.automatic,
         )
 
-    def _refreshed_and_pending(self) -> bool:
-        self.review.findings = refreshed(self.workspace.store, self.review.findings)
-        if self.settings.second_opinion.mode == "off":
-            self.review.findings = [replace(finding, opinion=None) for finding in self.review.findings]
-        waiting = any(each.opinion and each.opinion.state == "pending" for each in self.review.findings)
-        return waiting and not self.request.automatic
+    def _refresh(self) -> None:
+        self.review.findings = shown(self.settings, refreshed(self.workspace.store, self.review.findings))
+
+    def _is_waiting(self) -> bool:
+        """For another process's second opinion, and for what `auto` then does with it."""
+        owners = {each.opinion.owner for each in self.review.findings if each.opinion and each.opinion.owner}
+        return not self.request.automatic and any(map(is_alive, owners))
 
     def _record(self) -> None:
-        self._refreshed_and_pending()
+        self._refresh()
+        kept, last = self.review, last_review(self.workspace)
+        if self.request.automatic:
+            # After a save the report shows all that stands, and whatever earlier saves left unread.
+            paths = () if self.request.checks_only else self.request.scope.paths
+            owed = [each for each in last.review.skipped if each.unread and each.path not in paths] if last else []
+            owed = owed if self.request.scope.paths else []
+            kept = replace(kept, findings=[], skipped=list(dict.fromkeys([*kept.skipped, *owed])))
         unchecked = any(each.opinion and each.opinion.state == "failed" for each in self.review.findings)
-        # After a save the report shows all that stands, so there is no need to keep this file's findings.
-        kept = replace(self.review, findings=[]) if self.request.automatic else self.review
-        self.workspace.store.table("review", LastReview).put(
-            "last", LastReview(self.request, kept, None if unchecked else self._fingerprint)
-        )
+        record = LastReview(self.request, kept, None if unchecked else self._fingerprint)
+        self.workspace.store.table("review", LastReview).put("last", record)
 
     def _notice(self, text: str) -> None:
         self.review.notice(text)
@@ -133,6 +143,13 @@ class ReviewJob:
 
 def last_review(workspace: Workspace) -> LastReview | None:
     return workspace.store.table("review", LastReview).get("last")
+
+
+def shown(settings: Settings, findings: list[Finding]) -> list[Finding]:
+    """While the second opinion is off, the stored ones are kept but not shown."""
+    if settings.second_opinion.mode != "off":
+        return findings
+    return [replace(finding, opinion=None) if finding.opinion else finding for finding in findings]
 
 
 def refreshed(store: Store, findings: Iterable[Finding]) -> list[Finding]:

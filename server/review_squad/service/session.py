@@ -120,10 +120,10 @@ class Session:
     def _note_unread(self, job: ReviewJob, paths: Collection[str]) -> None:
         """A file stays unread until a review of the working tree has read it, whatever other files are saved."""
         review, request = job.review, job.request
-        whole = request.scope.kind in ("diff", "branch") and not paths and not request.only and not request.skip
-        if whole:
+        everyone = not request.only and not request.skip and not request.checks_only
+        if everyone and request.scope.kind in ("diff", "branch") and not paths:
             self.unread.clear()
-        for path in (*paths, *([] if request.automatic else [""])):
+        for path in (*paths, *([] if request.automatic else [""])) if everyone else ():
             self.unread.pop(path, None)
         cause = next((each.error for each in review.reviewers if each.error), "")
         unread = {each.path: f"{each.path}: {each.reason}. {cause}".strip() for each in review.skipped if each.unread}

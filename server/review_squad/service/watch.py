@@ -18,6 +18,7 @@ from review_squad.review.standing import follow_renames, standing_in
 from review_squad.service import consent
 from review_squad.service.engine import engine
 from review_squad.service.opinion_report import OpinionNews
+from review_squad.service.reviews import shown
 from review_squad.service.saves import Saves
 from review_squad.service.session import Session
 from review_squad.settings.load import Loaded
@@ -74,13 +75,16 @@ class Watch:
         if renames:
             follow_renames(store, snapshot)
             paths = {*paths, *(set(store.findings.tags()) - stored)}
-        snapshot.vouch_for(paths)  # nothing that is read here is sent anywhere
+        snapshot.load(stored.intersection(paths))
         found = {
             path: [each for each in standing_in(store, snapshot, path) if each.state != "resolved"] for path in paths
         }
         opinions = (each.opinion for findings in found.values() for each in findings if each.opinion)
         self._asking.update(each.owner for each in opinions if each.owner)
-        return {path: (snapshot.get(path) if findings else None, findings) for path, findings in found.items()}
+        return {
+            path: (snapshot.get(path) if findings else None, shown(self.settings, findings))
+            for path, findings in found.items()
+        }
 
     def _poll_settings(self) -> bool:
         try:

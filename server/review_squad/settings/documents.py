@@ -42,7 +42,7 @@ def parse_yaml(content: bytes | str, source: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SquadError(f"{source}{line}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:  # the last three from tags such as !!bool
         raise SquadError(f"{source}: not valid YAML in UTF-8: {str(error).splitlines()[0]}.") from None
 
 

@@ -85,7 +85,7 @@ def _permitted(layer: Layer, notices: list[str]) -> Layer:
             key = (*at, str(name))
             shape = ".".join("*" if depth == 1 else part for depth, part in enumerate(key))
             if shape in ("reviewers", "reviewers.*"):
-                kept[name] = keep(value, key) if isinstance(value, dict) else value
+                kept[name] = (keep(value, key) or None) if isinstance(value, dict) else value
             elif shape in CHECKOUT_KEYS:
                 kept[name] = value
             else:
@@ -109,7 +109,7 @@ def _permitted(layer: Layer, notices: list[str]) -> Layer:
 def merged(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Values:
     """A key with no value leaves the lower layer's, and `ignore` only ever grows."""
     result = dict(lower)
-    for name, value in upper.items():
+    for name, value in ((str(name), value) for name, value in upper.items()):
         below = result.get(name)
         if isinstance(value, dict):
             result[name] = merged(below if isinstance(below, dict) else {}, value)
@@ -170,6 +170,8 @@ def _section_at(key: tuple[str, ...]) -> type[Section]:
 
 def _source_of(key: tuple[str, ...], layers: list[Layer]) -> str:
     """The last layer that sets the most of `key`."""
+
+    key = tuple(part for part in key if key[0] != "ignore" or part == "ignore")  # its patterns are joined
 
     def depth(layer: Layer) -> int:
         values: Any = layer.values

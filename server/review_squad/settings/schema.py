@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from review_squad.domain.finding import Severity
 from review_squad.settings.base import Effort, RouteName, Section
@@ -11,6 +11,13 @@ from review_squad.settings.providers import Price, Provider
 BUILT_IN_REVIEWERS = ("security", "correctness", "tests", "style")
 ToolName = Literal["read_file", "search", "find_symbol", "list_files", "file_history"]
 ReviewerKey = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
+
+
+def _check_pattern(pattern: str) -> str:
+    from pathspec import GitIgnoreSpec
+
+    GitIgnoreSpec.from_lines([pattern])
+    return pattern
 
 
 class Reviewer(Section):
@@ -90,7 +97,9 @@ class Settings(Section):
     min_severity: Severity = Field("low", description="The least severity that gets a squiggle. Reports show all.")
     checks: bool = Field(True, description="Run the built-in checks.")
     language: str = Field("en", min_length=1, max_length=40, description="The language that findings are written in.")
-    ignore: list[str] = Field([], description="Gitignore-style patterns of files that are never reviewed or sent.")
+    ignore: list[Annotated[str, AfterValidator(_check_pattern)]] = Field(
+        [], description="Gitignore-style patterns of files that are never reviewed or sent."
+    )
     deny_tools: list[ToolName] = Field([], description="Reading tools to take away from models.")
     timeout_seconds: float = Field(600, gt=0, description="The time that each reviewer has.")
     max_concurrent: int = Field(16, gt=0, description="Requests in flight to one provider. Narrows by itself on 429.")

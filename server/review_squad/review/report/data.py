@@ -14,7 +14,9 @@ def review_json(review: Review) -> Json:
         "status": review.status,
         "scope": review.scope,
         "findings": [finding_json(finding) for finding in review.findings],
-        "unplaced": [asdict(each) for each in review.unplaced],
+        "unplaced": [
+            {key: value for key, value in asdict(each).items() if value is not None} for each in review.unplaced
+        ],
         "reviewers": [
             {"key": each.key, "state": each.state, "verdict": each.verdict, "error": each.error}
             for each in review.reviewers

@@ -69,9 +69,10 @@ def _parts(review: Review, layout: Layout, shown: Sequence[Finding], detail: Det
             for each in closed[: detail.listed]
             if each.state == "withdrawn"
         )
-    yield from listing(
-        "Unplaced: the quoted code was not found", [f"{each.path}: {each.title}" for each in review.unplaced]
-    )
+    deleted = [f"{each.severity} in {each.path}: {each.title}" for each in review.unplaced if each.severity]
+    yield from listing("In deleted files", deleted)
+    nowhere = [f"{each.path}: {each.title}" for each in review.unplaced if not each.severity]
+    yield from listing("Unplaced: the quoted code was not found", nowhere)
     verdicts = [
         f"{each.key}: {each.verdict or 'done'}" if each.state == "done" else f"{each.key} {each.state}: {each.error}"
         for each in review.reviewers
