@@ -453,6 +453,12 @@ def test_first_run_and_failures(start, repo):
         expect(code.status).to_contain_text("high")
         assert str(SERVER) in code.server_process().cmdline()
 
+        # A window with no folder knows the model too, and runs the command line in its terminal.
+        page.goto(page.url.partition("?")[0] + "?ew=true")
+        expect(code.status).to_contain_text("idle")
+        code.squad("Show Spending")
+        expect(code.terminal).to_contain_text("Today:")
+
 
 def test_restricted_mode(start, installed, repo, model):
     repo.write(".vscode/settings.json", json.dumps({"reviewSquad": {"language": "Welsh"}}))

@@ -1,6 +1,6 @@
 /** Wiring. Whatever another editor would need too is in the server. */
 
-import { commands, type ExtensionContext, workspace } from "vscode";
+import { commands, type ExtensionContext, tasks, workspace } from "vscode";
 import { assistCommands } from "./commands/assist";
 import { findingCommands } from "./commands/findings";
 import { reviewCommands } from "./commands/reviews";
@@ -41,6 +41,10 @@ export function activate(context: ExtensionContext): void {
       ),
     ),
     workspace.onDidGrantWorkspaceTrust(() => server.settingsChanged()),
+    // In a window with no folder, the server does not watch the settings file that setup writes.
+    tasks.onDidEndTask(
+      ({ execution }) => execution.task.definition.type === "review-squad" && server.settingsChanged(),
+    ),
     workspace.onDidChangeConfiguration((event) => {
       if (executable !== configuredExecutable()) {
         executable = configuredExecutable();

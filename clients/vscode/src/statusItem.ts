@@ -36,8 +36,9 @@ export function statusItem(server: Server): Disposable[] {
       item.tooltip = tooltip(status);
     } else {
       item.text = problem ? "$(error) Squad: not running" : "$(loading~spin) Squad: starting";
-      item.tooltip = new MarkdownString().appendText(problem?.message ?? "Review Squad is starting.");
+      item.tooltip = problem?.message ?? "Review Squad is starting.";
     }
+    item.accessibilityInformation = { label: `Review Squad: ${status?.text ?? state}`, role: "button" };
     const keys = { state, running: Boolean(status), hasModel: Boolean(status?.model) };
     for (const [key, value] of Object.entries(keys)) {
       void commands.executeCommand("setContext", `reviewSquad.${key}`, value);
@@ -57,6 +58,7 @@ function tooltip(status: Status): MarkdownString {
     `Spent today: ${dollars(status.usd_today)}`,
   ];
   const text = new MarkdownString("**Review Squad**\n\n").appendText(lines.filter(Boolean).join("\n"));
+  text.value = text.value.replaceAll("&nbsp;", " "); // so that long lines break between words
   text.isTrusted = { enabledCommands: Object.values(LINKS) };
   const links = Object.entries(LINKS).map(([title, command]) => `[${title}](command:${command})`);
   return text.appendMarkdown(`\n\n---\n\n${links.join(" · ")}`);

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 from collections.abc import Callable, Coroutine
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from review_squad.lsp.positions import Text
 from review_squad.lsp.project import TYPING_SECONDS, Project
 from review_squad.service.session import Progress, Session
 from review_squad.service.status import status_of
+from review_squad.settings.load import load
 
 _ANNOUNCE_SECONDS = 0.05
 
@@ -214,7 +215,7 @@ class Editor:
         self._announcing = False
         projects = list(self.projects.values())
         findings = [each for project in projects for shown in project.shown.values() for each in shown.findings]
-        model = next((project.watch.settings.model for project in projects), None)
+        model = projects[0].watch.settings.model if projects else self._users_model()
         status = status_of(
             [each.session for each in projects], [each for each in findings if each.state == "open"], model
         )
@@ -222,6 +223,12 @@ class Editor:
             if self._announced.get(name) != params:
                 self._announced[name] = params
                 self.client.notify(f"review-squad/{name}", params)
+
+    def _users_model(self) -> str | None:
+        """For a window with no repository. Bad settings are reported once there is something to review."""
+        with suppress(SquadError):
+            return load(editor=self.configuration.user).settings.model
+        return None
 
     def _document(self, uri: str) -> Document | None:
         file = path_of(uri)
