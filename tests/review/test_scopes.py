@@ -1,5 +1,7 @@
 """Which code a review reads, in repositories as people really have them."""
 
+import os
+
 import pytest
 
 from support.brains import finding, review, roles, shown
@@ -209,3 +211,10 @@ def test_an_old_commits_finding_does_not_show_on_code_that_has_changed_since(rep
     repo.commit()
     assert repo.review("commit", "HEAD~1").places == ["app.py:2", "app.py:6"]
     assert repo.findings().places == ["app.py:7"]
+
+
+def test_a_binary_file_that_was_only_touched_is_no_part_of_the_change(repo, model):
+    repo.commit({"touched.png": b"\0a", "edited.png": b"\0b"})
+    os.utime(repo.root / "touched.png", (1, 1))
+    repo.write("edited.png", b"\0c")
+    assert repo.review().json["skipped"] == [{"path": "edited.png", "reason": "binary"}]

@@ -108,8 +108,7 @@ def _changed_paths(snapshot: Snapshot, base: str | None, under: Collection[str])
     if named and len(named) == len(under):
         paths = named  # a save: reading one file is quicker than asking git whether it changed
     elif base:
-        # --numstat, unlike --name-only, leaves out files that were only touched.
-        paths = [row.split("\t", 2)[2] for row in git.fields(*_DIFF, "--numstat", base, *literally(under))]
+        paths = _edited(git, base, under)
         paths += [path for path in snapshot.untracked() if path.startswith(inside) or path in named]
         paths += _edited_submodules(git)
     else:
@@ -120,6 +119,15 @@ def _changed_paths(snapshot: Snapshot, base: str | None, under: Collection[str])
         for path in paths
         for file in [root / path]
     }
+
+
+def _edited(git: Git, base: str, under: Collection[str]) -> list[str]:
+    """--numstat, unlike --name-only, leaves out files that were only touched, unless they are binary."""
+    rows = [row.split("\t", 2) for row in git.fields(*_DIFF, "--numstat", base, *literally(under))]
+    if any(added == "-" for added, _, _ in rows):
+        real = {*git.fields("ls-files", "-z", "--modified"), *git.fields(*_DIFF, "--name-only", "--cached", base, "--")}
+        rows = [row for row in rows if row[0] != "-" or row[2] in real]
+    return [path for _, _, path in rows]
 
 
 def _mode(row: str) -> str:

@@ -45,7 +45,10 @@ _MAX_KEY_CHARS = 16_000
 _URL_PASSWORD = re.compile(r"://[^\s/:@'\"]{0,100}:([^\s/@'\"]{3,200})@")
 _BEARER = re.compile(r"Bearer ([\w.~+/=-]{20,})", re.ASCII)
 # These two run on the text in lower case.
-_NAME = r"(passw(?:or)?d|passphrase|_pass|pwd|secret|token|(?:api|access|private|auth|signing|account)[_-]?key)(?:[_-]?(?:key|\d+))?"
+_NAME = (
+    r"(passw(?:or)?d|passphrase|_pass|pwd|secret|token|(?:api|access|private|auth|signing|account)[_-]?key)"
+    r"(?:[_-]?(?:key|\d+))?"
+)
 _QUOTED = re.compile(
     _NAME + r"""["']?\]?(?: ?: ?\w{1,12})?[ \t]{0,40}(?::=|=>|={1,3}|:)\s{0,40}b?["']([^\s"']{6,})["']"""
 )

@@ -121,7 +121,7 @@ class _Reader:
             body = kind in kinds.BODIES
             if kind in _SEMICOLONS_COUNT:
                 self._tokens.append("".join(";" if each.kind() == ";" else "." for each in children).rpartition(";")[0])
-            if len(children) > 3 and children[-1].kind() in (")", "]", "}") or kind == "import_from_statement":
+            if len(children) > 3 and children[-1].kind() in (")", "]", "}"):
                 children = _without_trailing_comma(kind, children)
             if kind not in _TRANSPARENT or "?." in node.text():  # brackets end an optional chain
                 self._tokens.append(f"{depth}{kind}")

@@ -6,7 +6,9 @@ import re
 CHARS_PER_TOKEN = 4
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_CODE_SPAN_OR_MARKUP = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*_\[\]<>&~$]|^[ \t]*[#=-])", re.MULTILINE)
+_CODE_SPAN_OR_MARKUP = re.compile(
+    r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*\[\]<>&~$]|(?<![^\W_])_|_(?![^\W_])|^[ \t]*[#=-])", re.MULTILINE
+)
 
 
 def plain(text: str) -> str:

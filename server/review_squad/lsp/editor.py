@@ -22,6 +22,7 @@ from review_squad.lsp.positions import Text
 from review_squad.lsp.project import TYPING_SECONDS, Project
 from review_squad.service.session import Progress, Session
 from review_squad.service.status import status_of
+from review_squad.settings.folders import state_folder
 from review_squad.settings.load import load
 
 _ANNOUNCE_SECONDS = 0.05
@@ -170,7 +171,7 @@ class Editor:
     def project_at(self, file: Path, *, anywhere: bool = False) -> Project | None:
         """Outside git, a workspace folder counts as a repository; with `anywhere`, any folder does."""
         folder = next(each for each in (file, *file.parents) if each.is_dir())
-        if ".git" in folder.parts:
+        if ".git" in folder.parts or folder.is_relative_to(state_folder().resolve()):
             return None
         try:
             repository = Repository.find(folder)

@@ -226,7 +226,7 @@ class Pipeline:
         self._listener.on_progress({key: (done, total) for key, (done, total) in progress.items()})
 
     def _concerns_the_scope(self, finding: Finding) -> bool:
-        """It is in a changed file, in code that a reviewer was shown or looked up, or in a file that uses the change."""
+        """It is in a changed file or one that uses the change, or a reviewer was shown it or looked it up."""
         place, text = finding.place, self._plan.snapshot.read(finding.place.path).text
         return (
             any(file.new.path == place.path for file in self._plan.files)

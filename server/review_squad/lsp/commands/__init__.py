@@ -42,11 +42,12 @@ class Call:
         """The one that holds `id`, or `uri`, or the file last touched, or the first workspace folder."""
         editor, asked = self.editor, self.arguments(Common)
         file = path_of(asked.uri) if asked.uri else None
-        # A report or an answer is a file too, but says nothing about which repository is meant.
-        pages = [
-            each for each in editor.projects.values() if file and file.is_relative_to(each.workspace.folder.resolve())
-        ]
-        named = pages[0] if pages else file and (editor.owner.get(file) or editor.project_at(file, anywhere=True))
+        # A report or an answer is a file too, and stands for the repository that it is about.
+        near = file or editor.last_file
+        pages = (
+            each for each in editor.projects.values() if near and near.is_relative_to(each.workspace.folder.resolve())
+        )
+        named = next(pages, None) or (file and (editor.owner.get(file) or editor.project_at(file, anywhere=True)))
         candidates = [named, editor.last_file and editor.owner.get(editor.last_file), *editor.projects.values()]
         projects = [each for each in candidates if each]
         holders = (each for each in projects if asked.id and each.workspace.store.findings.get(asked.id))
