@@ -3,18 +3,18 @@
 import contextlib
 import re
 import threading
-import time
 
 import psutil
 
 from support.brains import marks
 from support.model import Reply
+from support.waiting import eventually
 
 PATIENCE = 120
 PRICES = {"gateway/big": {"input": 1, "cached": 0.1, "output": 5}}
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return Reply(calls=[(name, arguments)])
 
 
@@ -80,11 +80,7 @@ def _plans(request):
 
 
 def until(condition):
-    give_up = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.05)
-    return value
+    return eventually(condition, patience=PATIENCE)
 
 
 class Missions:

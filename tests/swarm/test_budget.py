@@ -46,13 +46,13 @@ def test_the_cap_holds_with_a_hundred_requests_in_flight_and_across_a_crash(swar
 
 
 def test_requests_wait_for_room_under_the_cap(swarm):
-    lock, now, most = threading.Lock(), set(), []
+    pair, now, most = threading.Barrier(2), set(), []
 
     def count(request):
-        with lock:
-            now.add(id(request))
-            most.append(len(now))
-        threading.Event().wait(0.2)
+        now.add(id(request))
+        pair.wait(60)
+        most.append(len(now))
+        pair.wait(60)
         now.discard(id(request))
         return done()
 
@@ -95,3 +95,9 @@ def test_a_mission_that_stops_at_its_cap_keeps_its_work_and_can_be_continued(swa
     assert (mission["state"], mission["refs"]) == ("done", [])
     assert [each.turn for each in swarm.asked("worker")] == [0, 1, 2, 3, 4]
     assert swarm.repo.git("for-each-ref", "refs/review-squad") == ""
+
+
+def test_a_chinese_character_is_reserved_as_a_whole_token(swarm, model):
+    configure(model, prices={"gateway/big": {"input": 1000, "output": 0}})
+    mission = swarm.launch(Swarm(), "--budget", "20", brief="字" * 25_000)
+    assert (mission["state"], mission["escalations"][0]["kind"], model.requests) == ("waiting", "budget", [])

@@ -59,11 +59,11 @@ def test_after_a_kill_a_mission_goes_on_and_repeats_only_what_was_in_flight(swar
 def test_a_paused_mission_sends_nothing_and_its_deadline_waits(swarm):
     brain = Swarm()
     gate = brain.hold("worker")
-    swarm.launch(brain, "--deadline", "execution=6", wait=False)
+    swarm.launch(brain, "--deadline", "execution=10", wait=False)
     until(lambda: len(swarm.asked("worker")) == 4)
     assert swarm("pause")["state"] == "paused"
     gate.set()
-    time.sleep(6.5)  # longer than the deadline
+    time.sleep(10.5)  # longer than the deadline
 
     assert len(swarm.asked("worker")) == 4
     assert swarm("resume", "--wait")["complete"]

@@ -91,26 +91,30 @@ def test_the_sandbox_keeps_a_command_to_its_region(swarm, repo):
         "lead a": [call("submit_plan", tasks=plan)],
         "worker a/1": [write("a/one/first.txt", "mine\n"), command(script)],
         "worker a/2": [],
+        "worker b/1": [command("echo new > b/1.py")],
+        "worker b/2": [command("true")],
     }
     mission = swarm.launch(Swarm(turns=turns))
 
     assert swarm.told("worker a/1")[1].count("Read-only file system") == 3
-    assert mission["result"]["files"] == ["a/one/copy.txt", "a/one/first.txt", "b/1.py", "b/2.py"]
+    assert mission["result"]["files"] == ["a/one/copy.txt", "a/one/first.txt", "b/1.py"]
     assert swarm.show(mission["branch"], "a/one/copy.txt") == "mine\n"
 
 
 @pytest.mark.parametrize("answer", ["allow", "reject"])
 def test_dangerous_actions_wait_for_the_person_and_their_deadline_with_them(swarm, repo, tmp_path, answer):
+    program("bwrap")
+    knock = f"bash -c ': </dev/tcp/127.0.0.1/{swarm.model.http.server_port}'"
     repo.commit({f"a/old/{number}.txt": "x\n" for number in range(11)})
     turns = {
         "worker a/1": [call("delete_file", path="a/old")],
         "worker a/2": [write("../beside.txt", "hello\n")],
-        "worker b/1": [command("echo ran", network=True)],
+        "worker b/1": [command(knock), command(knock, network=True)],
     }
-    swarm.launch(Swarm(turns=turns), "--deadline", "execution=6")
+    swarm.launch(Swarm(turns=turns), "--deadline", "execution=10")
     until(lambda: len(swarm("status")["escalations"]) == 3)
     until(lambda: swarm("status")["squads"][1]["workers"]["done"] == 1)  # the others work on
-    time.sleep(6.5)  # longer than the deadline
+    time.sleep(10.5)  # longer than the deadline
 
     waiting = swarm("status")
     questions = {each["kind"]: each for each in waiting["escalations"]}
@@ -124,7 +128,7 @@ def test_dangerous_actions_wait_for_the_person_and_their_deadline_with_them(swar
     assert (mission["state"], mission["stragglers"], len(mission["not_done"])) == ("done", [], 0 if allowed else 3)
     assert ("a/old/0.txt" not in swarm.files(mission["branch"])) is allowed
     assert (tmp_path / "beside.txt").exists() is allowed
-    assert ("person rejected" not in swarm.told("worker b/1")[0]) is allowed
+    assert [each.startswith("Exit status 0") for each in swarm.told("worker b/1")] == [False, allowed]
     assert not swarm.asked("guard")
 
 

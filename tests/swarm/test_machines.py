@@ -6,7 +6,6 @@ import socket
 import subprocess
 import tempfile
 from collections import Counter
-from pathlib import Path
 
 import pytest
 import yaml
@@ -15,6 +14,8 @@ from review_squad.settings.folders import user_file
 from support.programs import program
 from support.repo import COMMAND, configure
 from support.swarm import PRICES, Swarm, until, who
+
+WORK = "state/review-squad/missions/workers/*/*"
 
 
 def free_port():
@@ -67,7 +68,7 @@ def machine(request):
     return request.headers.get("authorization", "home").removeprefix("Bearer ")
 
 
-def test_squads_spread_over_the_workers_and_a_dead_ones_are_taken_over(swarm, repo, model, postgres, join):
+def test_squads_spread_over_the_workers_and_a_dead_ones_are_taken_over(postgres, swarm, repo, model, join):
     configure(model, prices=PRICES, swarm={"database_url": postgres})
     repo.commit({"history.txt": "old\n"})
     repo.write("uncommitted.txt", "new\n")
@@ -79,7 +80,7 @@ def test_squads_spread_over_the_workers_and_a_dead_ones_are_taken_over(swarm, re
     until(lambda: len(swarm.asked("worker", turn=1)) == 12)
 
     assert Counter(map(machine, swarm.asked("worker", turn=1))) == {"machine-0": 4, "machine-1": 4, "home": 4}
-    assert len(list(Path(second).rglob("uncommitted.txt"))) == 2, "each of its squads has a worktree"
+    assert len(list(second.glob(f"{WORK}/worktrees/*/uncommitted.txt"))) == 2, "each of its squads has a worktree"
     lost = {who(each) for each in swarm.asked("worker", turn=1) if machine(each) == "machine-0"}
     doomed.kill()
     gate.set()
@@ -92,7 +93,7 @@ def test_squads_spread_over_the_workers_and_a_dead_ones_are_taken_over(swarm, re
     asked = Counter((who(each), each.turn) for each in model.requests)
     assert {key for key, times in asked.items() if times > 1} == {(name, 1) for name in lost}
     assert repo.run("swarm", "events").out.count('"takeover"') == 2
-    until(lambda: not list(second.rglob("uncommitted.txt")))
+    until(lambda: not list(second.glob(WORK)))
     survivor.terminate()
     assert survivor.wait(60) == 0
 

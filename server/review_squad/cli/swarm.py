@@ -18,7 +18,7 @@ from review_squad.service.workspace import Workspace
 from review_squad.settings.load import load
 from review_squad.swarm.logbook import Json
 from review_squad.swarm.mission import ANSWERS, Answer
-from review_squad.swarm.report import as_text, headline
+from review_squad.swarm.report import as_text, headline, price
 
 
 def _deadlines(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
@@ -65,8 +65,7 @@ def launch(brief: tuple[str, ...], agree: bool, dry_run: bool, wait: bool, style
     """Start a mission in the background."""
     workspace = _here()
     plan = missions.preview(workspace, Options(**options))
-    price = "no known price" if plan["estimate_usd"] is None else f"an estimate of {dollars(plan['estimate_usd'])}"
-    words = f"Up to {plan['squads']} x {plan['workers']} workers, with {price} and a cap of {dollars(plan['cap_usd'])}."
+    words = f"Up to {plan['squads']} x {plan['workers']} workers. {price(plan)}"
     if dry_run:
         say_json(plan) if style == "json" else say(words)
         return

@@ -3,8 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from review_squad.code.depot import Writes
@@ -12,24 +11,30 @@ from review_squad.code.privacy import Gate, installed_folder
 from review_squad.code.snapshot import MAX_FILE_BYTES
 from review_squad.code.source import Source
 
+_scanned: dict[tuple[str, str], bytes | None] = {}  # every worktree has nearly the same files
+
 
 class Scratch:
     """It lacks private files. With `masking` it lacks secrets too, as a command can print them in any form."""
 
     def __init__(self, folder: Path, gate: Gate, writable: Collection[str], *, masking: bool) -> None:
         self.folder, self._gate, self._masking = folder.resolve(), gate, masking
-        self._writable = tuple("" if path == "." else f"{path}/" for path in writable)
+        self._prefixes = tuple("" if path == "." else f"{path}/" for path in writable)
+        self.writable = [path for path in writable if not gate.refusal(path)]
         self._before: dict[str, tuple[int, ...]] = {}
 
-    def fill(self, worktree: Path, paths: Collection[str], writes: Writes) -> None:
-        for path in sorted(paths):
+    def fill(self, worktree: Path, entries: Mapping[str, tuple[str, str]], writes: Writes) -> None:
+        """`entries` are those of the worktree's commit."""
+        for path, (_, blob) in entries.items():
             if path not in writes and not self._gate.refusal(path):
-                self._bring(worktree / path, path)
+                self._bring(worktree / path, path, blob)
         for path, text in writes.items():
             if text is not None:
                 self._place(path).write_bytes((Source(path, text).text if self._masking else text).encode())
                 if text.startswith("#!"):
                     self._place(path).chmod(0o755)
+        for path in self.writable:
+            self._make_room(path)
         self._before = dict(self._stamps())
 
     def changes(self) -> dict[str, bytes | None]:
@@ -42,19 +47,27 @@ class Scratch:
                     found[path] = file.read(MAX_FILE_BYTES + 1)
         return found
 
-    def _bring(self, original: Path, path: str) -> None:
+    def _bring(self, original: Path, path: str, blob: str) -> None:
         target = self._place(path)
         if original.is_symlink():
             target.symlink_to(original.readlink())
         elif not original.is_file():
             return  # a submodule
-        elif self._masking and (hidden := _masked(original, original.stat().st_mtime_ns)):
+        elif self._masking and (hidden := _masked(original, blob)):
             target.write_bytes(hidden)
             shutil.copymode(original, target)
-        elif f"{path}/".startswith(self._writable):
+        elif f"{path}/".startswith(self._prefixes):
             shutil.copy2(original, target)
         else:
             target.hardlink_to(original)  # safe, as the sandbox cannot write here
+
+    def _make_room(self, path: str) -> None:
+        """Only what exists can be made writable. Left empty, it is no change."""
+        place = self.folder / path
+        if place.resolve() != place or any(folder.is_file() for folder in place.parents):
+            self.writable = [each for each in self.writable if each != path]
+        elif not place.exists():
+            self._place(path).touch() if "." in place.name else place.mkdir(parents=True)
 
     def _place(self, path: str) -> Path:
         target = self.folder / path
@@ -67,15 +80,16 @@ class Scratch:
         for folder, _, names in os.walk(self.folder):
             for file in (Path(folder, name) for name in names):
                 path = file.relative_to(self.folder).as_posix()
-                if f"{path}/".startswith(self._writable) and not installed_folder(path):
+                if f"{path}/".startswith(self._prefixes) and not installed_folder(path):
                     found = file.lstat()
                     if stat.S_ISREG(found.st_mode):
                         yield path, (found.st_mtime_ns, found.st_size, found.st_ino)
 
 
-@lru_cache(maxsize=100_000)
-def _masked(file: Path, _changed_at: int) -> bytes | None:
+def _masked(file: Path, blob: str) -> bytes | None:
     """None for a file without secrets."""
-    content = file.read_bytes() if file.stat().st_size <= MAX_FILE_BYTES else b"\0"
-    source = None if b"\0" in content else Source(file.name, content.decode(errors="replace"))
-    return source.text.encode() if source and source.secrets else None
+    if (key := (blob, file.suffix)) not in _scanned:
+        content = file.read_bytes() if file.stat().st_size <= MAX_FILE_BYTES else b"\0"
+        source = None if b"\0" in content else Source(file.name, content.decode(errors="replace"))
+        _scanned[key] = source.text.encode() if source and source.secrets else None
+    return _scanned[key]

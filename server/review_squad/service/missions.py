@@ -189,6 +189,8 @@ def answer(workspace: Workspace, escalation: str, choice: Answer, cap: float | N
     settings, escalation = workspace.load().settings, escalation.strip().lower()
     _with(settings, Options(budget_usd=cap))
     book = _book(workspace, escalations.mission_of(escalation) or "?")
+    if not book.mission().approved:
+        control.check_home(book)
     with control.controls(book):
         with book.changing() as mission:
             escalations.answer(mission, escalation, choice, cap)

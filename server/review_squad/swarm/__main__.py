@@ -5,6 +5,9 @@ import json
 import logging
 import os
 import sys
+import threading
+import time
+from pathlib import Path
 
 from review_squad.domain.errors import SquadError
 from review_squad.swarm.database import database
@@ -13,9 +16,17 @@ from review_squad.swarm.logbook import Logbook
 from review_squad.swarm.machines import Heartbeat
 
 
+def leave_without(folder: Path) -> None:
+    """Once the state folder has been deleted, no command could reach or stop this process."""
+    while folder.exists():
+        time.sleep(1)
+    os._exit(1)
+
+
 async def main() -> None:
     orders = json.load(sys.stdin)
     book = Logbook(database(orders["database_url"]), orders["id"])
+    threading.Thread(target=leave_without, args=(book.folder,), daemon=True).start()
     heartbeat, finished = Heartbeat(book.database, book.mission().queue), False
     try:
         from review_squad.swarm.engine import run_mission

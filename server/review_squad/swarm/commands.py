@@ -3,9 +3,10 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,16 +44,19 @@ async def run_command(desk: Desk, number: int, command: str, network: bool) -> s
     """What it changes within the agent's grant becomes the agent's writes. It is not run again after a crash."""
     if "\0" in command or len(command) > MAX_COMMAND_CHARS:
         raise refusal("command", limit=MAX_COMMAND_CHARS)
-    if network and not await desk.guard.person_allows("network", f"run this with the network: {command}"):
+    action = f"run this with the network, which includes the machine's own ports: {command}"
+    if network and not await desk.guard.person_allows("network", action):
         raise refusal("person")
     key = f"{desk.agent.name}/command/{number}/{digest(command)}"
     done = await desk.run.once(key, lambda: _execute(desk, command, network))
     changes: Writes = done["changes"]
     dropped = list(done["dropped"])
     gone = [path for path, text in changes.items() if text is None]
-    for change in [*([desk.delete(gone)] if gone else []), *(desk.write(*each) for each in _texts(changes))]:
+    steps: list[Callable[[], Awaitable[object]]] = [partial(desk.delete, gone)] if gone else []
+    steps += [partial(desk.write, path, text) for path, text in changes.items() if text is not None]
+    for step in steps:
         try:
-            await change
+            await step()
         except SquadError as error:
             dropped.append(str(error))
     return render("swarm/command", **done | {"dropped": dropped[:20]})
@@ -62,10 +66,14 @@ async def _execute(desk: Desk, command: str, network: bool) -> dict[str, Any]:
     run, worktree = desk.run, await desk.worktree()
     own = [*desk.agent.paths, *(path for path, text in desk.writes.items() if text is not None)]
     async with _copy(run, worktree, desk.start, desk.writes, own, masking=True) as scratch:
-        # A path that does not exist yet is a folder unless it looks like a file, which only a tool can make.
-        places = {path: scratch.folder / path for path in own if not (scratch.folder / path).is_symlink()}
-        writable = [path if place.exists() or "." in place.name else f"{path}/" for path, place in places.items()]
-        ran = await sandbox.run(command, scratch.folder, project=_project(run), writable=writable, limits=_AGENT_LIMITS)
+        ran = await sandbox.run(
+            command,
+            scratch.folder,
+            project=_project(run),
+            writable=scratch.writable,
+            limits=_AGENT_LIMITS,
+            network=network,
+        )
         found = await asyncio.to_thread(scratch.changes)
     litter = await asyncio.to_thread(ignored_in, worktree, found)
     paths = [path for path in found if path not in litter]
@@ -83,7 +91,7 @@ async def _copy(
 ) -> AsyncIterator[Scratch]:
     async with _slots:
         await sandbox.probe()
-        folder = tempfile.TemporaryDirectory(dir=run.folder, prefix="copy-", ignore_cleanup_errors=True)
+        folder = tempfile.TemporaryDirectory(dir=worktree.parent, prefix="copy-", ignore_cleanup_errors=True)
         try:
             scratch = Scratch(Path(folder.name), run.gate, writable, masking=masking)
             await asyncio.to_thread(lambda: scratch.fill(worktree, run.depot.entries(commit), writes))
@@ -99,7 +107,3 @@ async def _copy(
 def _project(run: Run) -> Path | None:
     """Whose installed dependencies a command borrows."""
     return run.checkout.root if run.checkout else None
-
-
-def _texts(changes: Writes) -> list[tuple[str, str]]:
-    return [(path, text) for path, text in changes.items() if text is not None]

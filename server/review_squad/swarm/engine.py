@@ -42,12 +42,14 @@ async def run_mission(book: Logbook, providers: Json) -> bool:
             ):
                 await asyncio.sleep(TICK_SECONDS)
     await station.settle()
+    await DBOS.delete_queue_async(station.name)  # every process reads the list of queues each second
     return finished
 
 
 async def run_worker(database: Database, providers: Json, joined: Callable[[str], None]) -> None:
     """Returns at SIGINT or SIGTERM. Its unfinished squads are then taken over, so the process must end at once."""
     station = Station(database, f"{socket.gethostname()[:40]}-{secrets.token_hex(3)}", providers, home=False)
+    station.sweep()
     await _launch(station)
     heartbeat, asked = Heartbeat(database, station.name, providers), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

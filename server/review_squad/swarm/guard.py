@@ -49,15 +49,16 @@ class Guard:
         """Only this agent waits, and its deadline with it. An answer holds for just this action and `detail`."""
         run, name = self._run, self._agent.name
 
-        def answer() -> str | None:
+        def ask() -> str:
             with run.book.changing() as mission:
                 return escalations.ask(
                     mission, digest(name, action, detail), kind, masked(f"{name} asks to {action}")
-                ).answer
+                ).id
 
         with self._deadline.held():
-            while not (given := await run.io(answer)):
-                await asyncio.sleep(3 * TICK_SECONDS)
+            asked = await run.io(ask)
+            while not (given := next((each.answer for each in run.mission.escalations if each.id == asked), None)):
+                await asyncio.sleep(TICK_SECONDS)
         if given != "allow":
             await self._record(action, Ruling(decision="reject", reason="The person refused."))
         return given == "allow"

@@ -23,6 +23,12 @@ def headline(view: Json) -> str:
     return one_line(f"Mission {view['id']} {words}.{branch} {view['reason'] or ''}")
 
 
+def price(plan: Json) -> str:
+    usd = plan["estimate_usd"]
+    estimate = "Its models have no price" if usd is None else f"At full size it is estimated at {dollars(usd)}"
+    return f"{estimate}, and its cap is {dollars(plan['cap_usd'])}."
+
+
 def as_text(view: Json) -> str:
     parts = [f"{headline(view)}\n{view['brief']}\n{_phases(view)}"]
     parts += ["\n".join([title, *(f"  {row}" for row in rows)]) for title, rows in _sections(view, one_line)]
@@ -95,12 +101,7 @@ def _money(view: Json) -> Iterator[str]:
     def cached(part: Json) -> str:
         return "" if part["cache_hit_share"] is None else f", {part['cache_hit_share']:.0%} of input from the cache"
 
-    estimate = (
-        "its models have no price"
-        if view["estimate_usd"] is None
-        else f"estimated at {dollars(view['estimate_usd'])} at full size"
-    )
-    yield f"{dollars(view['usd'])} of {dollars(view['cap_usd'])} ({estimate}){cached(view)}"
+    yield f"{dollars(view['usd'])} spent{cached(view)}. {price(view)}"
     for tier, used in view["tiers"].items():
         if used["requests"]:
             yield f"{tier}: {dollars(used['usd'])}, {count(used['requests'], 'request')}{cached(used)}"

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from review_squad.code.repository import Repository
 from review_squad.models.client import Models
+from review_squad.store.owners import is_alive, this_process
 from review_squad.swarm.database import Database, missions_folder
 from review_squad.swarm.estimate import routes
 from review_squad.swarm.logbook import Json, Logbook
@@ -21,10 +22,16 @@ class Station:
 
     def __init__(self, database: Database, name: str, providers: Json, *, home: bool) -> None:
         self.database, self.name, self._providers, self._home = database, name, providers, home
-        self.folder = missions_folder() / name  # unless it is the mission's own
+        self.folder = missions_folder() / "workers" / this_process().replace(":", "_")  # not used at home
         self._runs: dict[tuple[str, int], Run] = {}
         self._opening = asyncio.Lock()
         self._followers: set[asyncio.Task[None]] = set()
+
+    def sweep(self) -> None:
+        """Removes the code that killed workers have left on this machine."""
+        for folder in self.folder.parent.glob("*_*"):
+            if not is_alive(folder.name.replace("_", ":")):
+                shutil.rmtree(folder, ignore_errors=True)
 
     async def run(self, mission_id: str, attempt: int) -> Run:
         """Up to date. Raises StoppedError if this attempt is over."""

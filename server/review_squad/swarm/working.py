@@ -129,7 +129,7 @@ async def synthesise(run: Run, squad: Squad, squads: Sequence[Squad]) -> None:
     if squad.commit == start:  # else this is a replay, and the conflicts have been settled
         writes, squad.conflicts = resolved(await writes_of(run, lead), squad.conflicts)
         message = f"Join up the work of {squad.name}\n\n{plain(lead.summary)}"
-        squad.commit, squad.drafts = await asyncio.to_thread(run.shipping.commit, [start], writes, message), {}
+        squad.commit = await asyncio.to_thread(run.shipping.commit, [start], writes, message)
         await run.io(run.book.save_squad, squad)
 
 

@@ -15,7 +15,7 @@ from review_squad.service.missions import Options
 from review_squad.service.workspace import Workspace
 from review_squad.swarm.logbook import Json
 from review_squad.swarm.mission import ENDED, Answer
-from review_squad.swarm.report import as_markdown, headline
+from review_squad.swarm.report import as_markdown, headline, price
 
 REFRESH_SECONDS = 1
 _TITLES: dict[Answer, str] = {"allow": "Allow", "reject": "Reject", "raise-cap": "Raise the cap"}
@@ -44,7 +44,9 @@ async def swarm(call: Call) -> object:
         await ask_for_test_command(workspace, editor, agree=asked.allow_test_command)
     mission = await asyncio.to_thread(_act, workspace, asked)
     page = workspace.page(f"mission-{mission['id']}", as_markdown(mission))
-    if asked.action != "status":
+    if asked.action == "launch":
+        editor.tell(f"Mission {mission['id']} has started. {price(mission)}")
+    elif asked.action != "status":
         editor.tell(headline(mission))
     elif asked.show:
         editor.spawn(editor.client.show(page))
