@@ -103,6 +103,8 @@ def test_mistakes_are_named_and_send_nothing(repo, model):
             ("review commit nowhere", "nowhere"),
             ("dismiss", "no finding on this line"),
             ("reconsider --comment first", "--comment needs a number"),
+            ("usage --raise inf", "--raise needs a number"),
+            ("ask --at lost.py:1 why?", "lost.py does not exist"),
             ("stop now", 'Unexpected word "now"'),
         ]:
             nvim.run(f"ReviewSquad {words}")

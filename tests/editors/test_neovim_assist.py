@@ -42,6 +42,17 @@ def test_ask_about_a_selection_follow_up_and_read_the_opinions(shop, repo, model
         assert "It adds one." in "\n".join(page.buffer)
 
 
+def test_ask_takes_a_place_as_the_command_line_does(shop, repo, version):
+    shop.says(ask=answer("It sums."))
+    with neovim(repo.root, version=version) as nvim:
+        for number, place in enumerate(["shop.py:2", "shop.py:1-2", "shop.py"], 1):
+            nvim.run(f"ReviewSquad ask --at {place} Question {number}?")
+            nvim.window_with(f"Question {number}?")
+    asked = [each.text for each in shop.asked("ask")]
+    assert all("\n2:     return sum(items) + 1\n</selection>" in each for each in asked)
+    assert ["\n1: def total" in each for each in asked] == [False, True, True]
+
+
 def test_a_fix_is_shown_then_applied_across_files_and_undone_in_one_step(shop, repo, version):
     repo.write("other.py", "tip = '🙂'; x = 1\r\n".encode())
     edits = [MEND, ("shop.py", "def total(items)", "def total(items=())"), ("other.py", "x = 1", "x = 2")]
@@ -93,7 +104,7 @@ def test_a_proof_marks_the_finding_and_its_test_can_be_kept(shop, repo, version)
 
 def test_a_mission_is_launched_watched_and_steered(repo, model, version):
     with small_mission(repo, model) as swarm, neovim(repo.root, version=version) as nvim:
-        nvim.run("ReviewSquad swarm launch finish the notes --squads 2 --budget 3 --deadline execution=500")
+        nvim.run("ReviewSquad swarm launch finish the notes --squads 2 --budget 3 --deadline execution=500 --wait")
         page = nvim.window_with("is in execution")
         assert swarm("status")["cap_usd"] == 3
         for words, shown in [("pause", "is paused"), ("cancel", "was cancelled"), ("continue", "is in execution")]:

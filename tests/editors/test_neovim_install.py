@@ -12,6 +12,7 @@ import pytest
 from support.neovim import ON_RUNTIME_PATH, PLUGIN, VERSIONS, neovim
 from support.programs import ROOT, program
 from support.repo import Repo
+from support.tmux import path_with_server
 from support.waiting import eventually
 
 SERVER = Path(sys.executable).parent / "review-squad"
@@ -88,11 +89,26 @@ def test_a_missing_server_is_told_once_and_one_outside_the_path_is_found(
         nvim.run("edit app.py", "write")
         nvim.told("Run :ReviewSquad install")
         assert len(nvim.messages) == 1
+        nvim.run("ReviewSquad review")
+        eventually(lambda: len(nvim.messages) > 1)
+        assert "Run :ReviewSquad install" in nvim.messages[-1]
 
         (home / ".local" / "bin").mkdir(parents=True)
         (home / ".local" / "bin" / "review-squad").symlink_to(SERVER)
         nvim.run("ReviewSquad review")
         nvim.squiggles(1)
+
+
+def test_a_repository_s_own_program_is_not_run(repo, model):
+    """Windows searches the working folder first, as an empty entry of PATH makes others do."""
+    theirs = repo.write("review-squad", "#!/bin/sh\n: > ran\n")
+    theirs.chmod(0o755)
+    with neovim(repo.root, path=f":{path_with_server()}") as nvim:
+        nvim.run("checkhealth review-squad")
+        nvim.window_with(f"program: {SERVER}")
+        theirs.rename(repo.root / "git")
+        assert "main" in nvim.complete("review branch ")
+    assert not (repo.root / "ran").exists()
 
 
 def test_a_missing_python_is_named(repo, checkout, bare_path):
@@ -139,6 +155,21 @@ def test_a_crash_is_told_once_and_a_restart_brings_the_findings_back(repo, model
             eventually(lambda: nvim.clients(0) == ["review-squad"] and nvim.lua("#vim.diagnostic.get()") == 2)
         [told] = [each for each in nvim.messages if "Reviewing" not in each and "2 findings" not in each]
         assert ":ReviewSquad restart" in told
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize(
+    ("script", "seconds", "message"),
+    [("exit 0", 60, "ended without answering"), ("exec sleep 600", 1, "did not answer")],
+)
+def test_a_program_that_is_not_the_server_is_told(repo, version, script, seconds, message):
+    other = f"vim.lsp.config('review-squad', {{ cmd = {{ 'sh', '-c', {script!r}, 'serve' }} }})"
+    patience = f"require('review-squad.server').START_SECONDS = {seconds}"
+    with neovim(repo.root, version=version, init=f"{ON_RUNTIME_PATH}\n{other}\n{patience}") as nvim:
+        nvim.run("ReviewSquad review")
+        assert ":checkhealth review-squad" in nvim.told(message)
+        eventually(lambda: not psutil.Process(nvim.api.funcs.getpid()).children())
+        assert (nvim.statusline, len(nvim.messages)) == ("stopped", 1)
 
 
 def test_a_server_that_cannot_start_leaves_its_reason_in_the_log(repo):

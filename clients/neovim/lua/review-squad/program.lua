@@ -21,17 +21,20 @@ function M.script(environment, name)
   return vim.fs.joinpath(environment, vim.fn.has('win32') == 1 and 'Scripts' or 'bin', name)
 end
 
---- Each program of this name, on PATH and in the usual folders.
+--- Each program of this name, on PATH and in the usual folders. Never one in the working folder, which may be a
+--- stranger's repository: a bare name would be looked for there on Windows, and with a relative entry in PATH.
 ---@param name string
 ---@return string[]
 function M.installed(name)
-  local places = { name }
-  for _, folder in ipairs(M.USUAL_FOLDERS) do
-    table.insert(places, vim.fs.joinpath(folder, name))
+  local found = {}
+  local folders = vim.split(vim.env.PATH or '', vim.fn.has('win32') == 1 and ';' or ':')
+  for _, folder in ipairs(vim.list_extend(folders, M.USUAL_FOLDERS)) do
+    local path = vim.fn.isabsolutepath(folder) == 1 and vim.fn.exepath(vim.fs.joinpath(folder, name)) or ''
+    if path ~= '' then
+      table.insert(found, path)
+    end
   end
-  return vim.tbl_filter(function(path)
-    return path ~= ''
-  end, vim.tbl_map(vim.fn.exepath, places))
+  return found
 end
 
 ---@return string[]? command without a subcommand

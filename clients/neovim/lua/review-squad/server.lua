@@ -5,6 +5,9 @@ local status = require('review-squad.status')
 
 local M = {}
 
+M.START_SECONDS = 60
+local CHECK = 'Run :checkhealth review-squad.'
+
 ---@type fun(client: vim.lsp.Client)[]
 local waiting = {}
 --- After a failure or a stop, only a command starts the server, so the user is told once and not at each file.
@@ -28,7 +31,11 @@ local function exited(code, signal, asked_to)
   if not asked_to then
     local cause = signal ~= 0 and 'signal ' .. signal or 'exit code ' .. code
     fail('stopped', ('The server stopped (%s). Run :ReviewSquad restart; :ReviewSquad log says why.'):format(cause))
-  elseif not M.client() and not held then
+  elseif M.client() or held then
+    return
+  elseif #waiting > 0 then
+    fail('stopped', 'The server ended without answering. ' .. CHECK)
+  else
     held = true
     status.off('stopped', 'The server was stopped. Run :ReviewSquad restart.')
   end
@@ -95,9 +102,18 @@ local function start(folder)
   config.on_exit = vim.iter({ config.on_exit or {}, vim.schedule_wrap(clear_diagnostics) }):flatten():totable()
   held = false
   status.off('starting', 'The server is starting.')
-  if not vim.lsp.start(config, { attach = false, silent = true }) then
-    fail('stopped', ('%s could not be started. Run :ReviewSquad install.'):format(command[1]))
+  local id = vim.lsp.start(config, { attach = false, silent = true })
+  if not id then
+    return fail('stopped', ('%s could not be started. Run :ReviewSquad install.'):format(command[1]))
   end
+  -- A program that is not our server may never answer, and every command would wait for it in silence.
+  vim.defer_fn(function()
+    local client = M.client()
+    if client and client.id == id and not client.initialized then
+      M.stop()
+      fail('stopped', ('%s did not answer in %d seconds. %s'):format(command[1], M.START_SECONDS, CHECK))
+    end
+  end, M.START_SECONDS * 1000)
 end
 
 local function add_folder(client, folder)

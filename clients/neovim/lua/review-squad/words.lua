@@ -29,6 +29,27 @@ function M.split(text, prose)
   return words
 end
 
+--- The file or folder that a word names. Only % and ~ are expanded: expand() would also run what stands in backticks.
+---@param word string
+---@return string? path
+---@return string? problem
+function M.path(word)
+  local name = word:gsub(':[ph]', '') == '%' and vim.fn.expand(word) or word
+  if name == '' then
+    return nil, 'Open a file, or name one.'
+  end
+  local path = vim.fs.normalize(vim.fs.abspath(name), { expand_env = false })
+  if not vim.uv.fs_lstat(path) and vim.fn.bufloaded(path) == 0 then
+    return nil, word .. ' does not exist.'
+  end
+  return path
+end
+
+--- tonumber() alone also takes "nan" and "inf", which JSON cannot carry.
+local function is_number(word)
+  return math.abs(tonumber(word) or math.huge) < math.huge
+end
+
 ---@alias review_squad.Option 'flag'|'text'|'list'|'number'
 
 --- Takes the options out of `words`. A list may be given more than once, and with commas.
@@ -55,7 +76,7 @@ function M.options(words, kinds, prose)
       options[name] = true
     else
       value = equals ~= '' and value or remaining:next()
-      if not value or (kind == 'number' and not tonumber(value)) then
+      if not value or (kind == 'number' and not is_number(value)) then
         return nil, ('--%s needs a %s.'):format(name, kind == 'number' and 'number' or 'value')
       elseif kind == 'list' then
         value = vim.list_extend(options[name] or {}, vim.split(value, '[,%s]+', { trimempty = true }))

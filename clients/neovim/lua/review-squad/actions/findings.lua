@@ -36,6 +36,20 @@ local function lines_of(file, first, last)
   return { uri = vim.uri_from_fname(file), range = range }
 end
 
+--- The lines that `--at PATH[:LINE[-LINE]]` or else the command's range names.
+---@return table? lines
+---@return string? problem
+local function selection(at, range)
+  if not at then
+    local file = require('review-squad.buffers').file(0)
+    return file and lines_of(file, unpack(range)), 'A selection must be in a file.'
+  end
+  local name, first, last = at:match('^(.+):(%d+)%-?(%d*)$')
+  local file, problem = require('review-squad.words').path(name or at)
+  local to_the_end = 1e9
+  return file and lines_of(file, tonumber(first or 1), tonumber(last or '') or tonumber(first or to_the_end)), problem
+end
+
 local M = {}
 
 M.reconsider = {
@@ -71,16 +85,16 @@ M.restore = {
 M.ask = {
   words = math.huge,
   prose = true,
-  options = { id = 'text', ['follow-up'] = 'flag' },
+  options = { id = 'text', at = 'text', ['follow-up'] = 'flag' },
   run = function(words, options, context)
     local question = #words > 0 and table.concat(words, ' ') or nil
     local asked, asking = { question = question, follow_up = options['follow-up'] }, announce('Asking…')
-    if context.lines and not options.id then
-      local file = require('review-squad.buffers').file(0)
-      if not file then
-        return 'A selection must be in a file.'
+    if (options.at or context.lines) and not options.id then
+      local lines, problem = selection(options.at, context.lines)
+      if not lines then
+        return problem
       end
-      request.send('ask', vim.tbl_extend('error', asked, lines_of(file, unpack(context.lines))), asking)
+      request.send('ask', vim.tbl_extend('error', asked, lines), asking)
     elseif options.id or not question then
       about(options.id, 'ask', asked, asking)
     else

@@ -5,14 +5,6 @@ local request = require('review-squad.request')
 
 local SCOPES = { 'diff', 'staged', 'commit', 'branch', 'path' }
 
---- Only % and ~ are expanded: expand() would also run what stands in backticks.
-local function absolute(name)
-  if name:gsub(':[ph]', '') == '%' then
-    name = vim.fn.expand(name)
-  end
-  return name ~= '' and vim.fs.normalize(vim.fs.abspath(name), { expand_env = false }) or nil
-end
-
 ---@return string|string[]|nil scope as the protocol spells it
 ---@return string? problem
 local function scope_of(words)
@@ -20,9 +12,9 @@ local function scope_of(words)
   if kind == 'path' then
     local scopes = {}
     for _, name in ipairs(#words > 1 and vim.list_slice(words, 2) or { '%' }) do
-      local path = absolute(name)
-      if not path or not (vim.uv.fs_lstat(path) or vim.fn.bufloaded(path) == 1) then
-        return nil, path and name .. ' does not exist.' or 'Open a file, or name one.'
+      local path, problem = require('review-squad.words').path(name)
+      if not path then
+        return nil, problem
       end
       table.insert(scopes, 'path:' .. path)
     end
@@ -52,7 +44,8 @@ local function dry_run(scope, options)
 end
 
 local function revisions()
-  local command = { 'git', 'for-each-ref', '--format=%(refname:short)', 'refs/heads', 'refs/remotes', 'refs/tags' }
+  local git = require('review-squad.program').installed('git')[1]
+  local command = { git, 'for-each-ref', '--format=%(refname:short)', 'refs/heads', 'refs/remotes', 'refs/tags' }
   local ok, process = pcall(vim.system, command, { cwd = request.folder(), text = true })
   return vim.split('HEAD\n' .. (ok and process:wait(2000).stdout or ''), '\n', { trimempty = true })
 end
@@ -83,8 +76,10 @@ M.review = {
     end
     local asked =
       { scope = scope, reviewers = table.concat(reviewers, ','), focus = options.focus, fresh = options.fresh }
-    request.send('review', asked, findings.to_quickfix)
-    notify.info('Reviewing…')
+    request.send('review', asked, function()
+      findings.to_quickfix()
+      notify.info('Reviewing…')
+    end)
   end,
   complete = function(words, lead)
     if words[1] == 'path' then

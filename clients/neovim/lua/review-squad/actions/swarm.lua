@@ -26,6 +26,7 @@ local swarm = {
     deadline = 'list',
     ['allow-test-command'] = 'flag',
     ['dry-run'] = 'flag',
+    wait = 'flag', -- a mission's end and its questions are always told
   },
 }
 
