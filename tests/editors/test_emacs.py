@@ -11,6 +11,7 @@ from support.assist import answer
 from support.brains import audit, decision, finding, opinion, roles
 from support.consent import configure_hosted
 from support.programs import ROOT, program
+from support.releases import editor_program
 from support.repo import configure
 from support.small_mission import small_mission, states
 from support.tmux import terminal
@@ -36,7 +37,7 @@ def emacs(repo, home):
         init.write_text(f"{documented()}\n{more}\n(setq flymake-show-diagnostics-at-end-of-line t)")
         repo.write(FILE, code)
         options = ["-nw", "-Q", "--eval", "(setq native-comp-jit-compilation nil)", "-l", init, "+2:12", FILE]
-        with terminal(repo.root, program("emacs"), *options) as screen:
+        with terminal(repo.root, editor_program("emacs"), *options) as screen:
             screen.sees("sum(items)")
             run(screen, "eglot")
             screen.sees("[eglot:")
@@ -156,6 +157,6 @@ def test_every_command_of_the_server_is_documented_and_has_one_in_emacs():
 
 def test_the_package_compiles_without_warnings(tmp_path):
     setup = f'(setq byte-compile-error-on-warn t byte-compile-dest-file-function (lambda (_) "{tmp_path}/out.elc"))'
-    command = [program("emacs"), "-Q", "--batch", "--eval", setup, "-f", "batch-byte-compile", "review-squad.el"]
+    command = [editor_program("emacs"), "-Q", "--batch", "--eval", setup, "-f", "batch-byte-compile", "review-squad.el"]
     result = subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

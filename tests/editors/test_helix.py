@@ -12,7 +12,8 @@ from support.assist import answer
 from support.brains import audit, decision, finding, opinion, roles
 from support.consent import configure_hosted
 from support.model import Reply
-from support.programs import ROOT, program
+from support.programs import ROOT
+from support.releases import editor_program
 from support.repo import configure
 from support.small_mission import small_mission, states
 from support.tmux import terminal
@@ -29,7 +30,7 @@ def helix(repo, home):
     def start():
         shutil.copytree(CONFIGURATION, home / "config" / "helix")
         repo.write("app.py", CODE)
-        with terminal(repo.root, program("hx"), "app.py:2:12") as screen:
+        with terminal(repo.root, editor_program("hx"), "app.py:2:12") as screen:
             screen.sees("sum(items)")
             eventually(lambda: lists_commands(screen), lambda: screen.screen)
             yield screen
@@ -152,6 +153,6 @@ def test_a_mission_needs_no_typed_argument(repo, model, helix):
 
 def test_each_language_keeps_its_usual_servers():
     for language in tomllib.loads((CONFIGURATION / "languages.toml").read_text())["language"]:
-        health = subprocess.check_output([program("hx"), "--health", language["name"]], encoding="utf-8")
+        health = subprocess.check_output([editor_program("hx"), "--health", language["name"]], encoding="utf-8")
         usual = re.findall(r"[✓✘] ([\w-]+): ", re.sub(r"\x1b\[[\d;]*m", "", health).partition("debug adapter")[0])
         assert language["language-servers"] == [*usual, "review-squad"]

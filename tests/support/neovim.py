@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pynvim
 
-from support.programs import ROOT, program
+from support.programs import ROOT
+from support.releases import editor_program
 from support.tmux import path_with_server
 from support.waiting import eventually
 
@@ -101,7 +102,7 @@ def neovim(folder, *files, version="nvim", init=ON_RUNTIME_PATH, path=None):
     config = Path(os.environ["XDG_CONFIG_HOME"], "nvim", "init.lua")
     config.parent.mkdir(parents=True, exist_ok=True)
     config.write_text(f"{_RECORD_MESSAGES}\n{init}\n")
-    editor = [str(program("nvim", version)), "--embed", "--headless", "-n", "-i", "NONE", *files]
+    editor = [str(editor_program(version)), "--embed", "--headless", "-n", "-i", "NONE", *files]
     with contextlib.chdir(folder):
         api = pynvim.attach("child", argv=["env", f"PATH={path or path_with_server()}", *editor])
     try:
