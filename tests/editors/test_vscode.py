@@ -19,6 +19,7 @@ from support.repo import configure
 from support.small_mission import small_mission
 from support.swarm import PRICES, write
 from support.vscode import SERVER, built_vsix, vscode
+from support.waiting import eventually
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -204,7 +205,7 @@ def test_scopes_and_settings(start, installed, repo, model):
         code.row("lib").click(button="right")
         page.get_by_role("menuitem", name="Review This Folder").hover()
         page.keyboard.press("Enter")
-        code.until(lambda: asked(model, "security", "def old"))
+        eventually(lambda: asked(model, "security", "def old"))
         expect(code.status).to_contain_text("idle")
         assert reads(lambda: (code.squad("Review a Commit"), code.answer("Which commit?", "HEAD")), "def latest")
         assert reads(lambda: code.squad("Review the Branch"), "def earlier")
@@ -236,7 +237,7 @@ def test_scopes_and_settings(start, installed, repo, model):
         page.locator(".sidebar .pane-header", has_text="Changes").first.hover()
         page.locator(".sidebar").get_by_role("button", name="Review Changes").click()
         expect(code.status).to_contain_text("reviewing")
-        code.until(lambda: asked(model, "style", "def more"))
+        eventually(lambda: asked(model, "style", "def more"))
         code.squad("Stop")
         expect(code.status).to_contain_text("incomplete")
         held.set()
@@ -315,7 +316,7 @@ def test_ask_fix_and_prove(start, installed, repo, model):
         code.pick("An empty list divides by zero")
         expect(code.preview).to_contain_text("ZeroDivisionError")
         code.press("was reproduced", "Keep")
-        code.until((repo.root / "test_users.py").exists)
+        eventually((repo.root / "test_users.py").exists)
 
         code.command("View: Close All Editors")
         code.open("users.py")
@@ -380,7 +381,7 @@ def test_first_run_and_failures(start, repo):
             return Reply(status=401, text="Incorrect API key")
         if "submit_review" in request.tools:
             return roles(security=[INJECTION])(request)
-        return Reply(calls=[("submit_trial", {"ready": True})])
+        return Reply(calls=[("submit_answer", {"text": "ready"})])
 
     accepted = "first-key"
     with ScriptedModel(brain) as model, start() as code:
@@ -439,7 +440,7 @@ def test_first_run_and_failures(start, repo):
         receipt.write_text("an older wheel")
         module.write_text("raise SystemExit('an older server')")
         code.squad("Restart the Server")
-        code.until(lambda: receipt.read_text() != "an older wheel")
+        eventually(lambda: receipt.read_text() != "an older wheel")
         expect(code.status).to_contain_text("high")
 
         code.set_executable("/nowhere/review-squad")
@@ -449,6 +450,10 @@ def test_first_run_and_failures(start, repo):
         broken.chmod(0o755)
         code.set_executable(broken)
         only("The server stopped (No module named pygls)")
+        code.clear_notifications()
+        broken.write_text("#!/bin/sh\nwhile read -r line; do :; done\n")
+        code.squad("Restart the Server")
+        only("did not answer in 60 seconds")
         code.set_executable(SERVER)
         expect(code.status).to_contain_text("high")
         assert str(SERVER) in code.server_process().cmdline()
@@ -470,7 +475,7 @@ def test_restricted_mode(start, installed, repo, model):
         code.go_to(15)
         page.keyboard.insert_text("bug(1)")
         page.keyboard.press("Control+s")
-        code.until(lambda: "bug(1)" in repo.read("users.py"))
+        eventually(lambda: "bug(1)" in repo.read("users.py"))
         code.squad("Launch a Swarm")
         code.notification("off in Restricted Mode")
         assert model.requests == []
@@ -487,4 +492,4 @@ def test_restricted_mode(start, installed, repo, model):
         code.go_to(15)
         page.keyboard.insert_text("bug(2), ")
         page.keyboard.press("Control+s")
-        code.until(lambda: any("Welsh" in each.text for each in asked(model, "correctness", "bug(2)")))
+        eventually(lambda: any("Welsh" in each.text for each in asked(model, "correctness", "bug(2)")))

@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -16,10 +15,10 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from support.programs import ROOT, missing, program
+from support.waiting import PATIENCE, eventually
 
 EXTENSION = ROOT / "clients" / "vscode"
 SERVER = Path(sys.executable).with_name("review-squad")
-PATIENCE = 90  # seconds
 _QUIET = {
     "workbench.startupEditor": "none",
     "workbench.colorTheme": "Default Dark Modern",
@@ -64,14 +63,6 @@ class Workbench:
         self.preview = page.frame_locator("iframe.webview:visible").frame_locator("#active-frame").locator("body")
         self._input = page.locator(".quick-input-box input")
 
-    def until(self, condition):
-        """The first true value of `condition()`."""
-        deadline = time.monotonic() + PATIENCE
-        while not (value := condition()):
-            assert time.monotonic() < deadline, "timed out"
-            self.page.wait_for_timeout(50)
-        return value
-
     def command(self, title):
         self._go(f">{title}", re.compile(f"^{re.escape(title)}"))
 
@@ -108,7 +99,7 @@ class Workbench:
             with contextlib.suppress(PlaywrightTimeout):
                 return row.bounding_box(timeout=10_000)
 
-        box = self.until(offered)
+        box = eventually(offered)
         # The menu ignores the mouse until it has moved.
         self.page.mouse.move(box["x"] + 30, box["y"] + 10, steps=3)
         self.page.mouse.click(box["x"] + 40, box["y"] + 10)
@@ -141,7 +132,7 @@ class Workbench:
         expect(self.page.locator(".setting-item-contents:visible")).to_have_count(1)
         field = self.page.locator(f'.setting-item-contents[data-key="reviewSquad.{key}"]').locator("select, input")
         field.select_option(value) if field.evaluate("field => field.tagName") == "SELECT" else field.fill(value)
-        self.until(lambda: file.read_text() != before)
+        eventually(lambda: file.read_text() != before)
         self.page.get_by_role("button", name="Close Modal Editor").click()
 
     def type_in_terminal(self, prompt, text):
@@ -171,7 +162,7 @@ class Workbench:
                 return True
             return False
 
-        self.until(listed)
+        eventually(listed)
 
 
 def _write_settings(folder, kind, values):
@@ -206,7 +197,7 @@ def vscode(vsix, folder, repo, settings=None, *, trusted=True):
             page.set_default_timeout(PATIENCE * 1000)
             expect.set_options(timeout=PATIENCE * 1000)
             workbench = Workbench(page, folder, process)
-            address = workbench.until(lambda: re.search(r"listening on (http://\S+)", log.read_text()))[1]
+            address = eventually(lambda: re.search(r"listening on (http://\S+)", log.read_text()))[1]
             try:
                 page.goto(f"{address}?folder={repo.root}")
                 expect(workbench.status).to_be_visible()

@@ -7,7 +7,7 @@ import { Problem } from "./messages";
 import { programs } from "./programs";
 import { configuredExecutable, EXECUTABLE, SECTION } from "./settings";
 
-const OPEN_SETTING = "reviewSquad.openExecutableSetting";
+export const OPEN_SETTING = "reviewSquad.openExecutableSetting";
 
 export async function findExecutable(environment: Environment): Promise<string> {
   const configured = configuredExecutable();

@@ -1,17 +1,19 @@
 /** The server's life: starts it, relays commands, and holds what it last said. */
 
 import type { ChildProcess } from "node:child_process";
+import { setTimeout } from "node:timers/promises";
 import { EventEmitter, type ExtensionContext, workspace } from "vscode";
 import { DidChangeConfigurationNotification, ExecuteCommandRequest, ResponseError } from "vscode-languageclient/node";
 import { Client } from "./client";
 import { Environment } from "./environment";
-import { findExecutable } from "./executable";
+import { findExecutable, OPEN_SETTING } from "./executable";
 import { log, Problem, report, SHOW_LOG } from "./messages";
 import { launch } from "./programs";
 import type { Finding, Status } from "./protocol";
 
 const PREFIX = "review-squad.";
 const START_SECONDS = 60;
+const RESTART = { Restart: "reviewSquad.restart" };
 const RUNS_CODE = /^(prove|swarm)/;
 
 export class Server {
@@ -100,7 +102,7 @@ export class Server {
       if (this.running?.child !== child) return;
       this.running = undefined;
       const own = executable === this.environment.executable;
-      const buttons = { Restart: "reviewSquad.restart", ...(own && { Reinstall: "reviewSquad.install" }), ...SHOW_LOG };
+      const buttons = { ...RESTART, ...(own && { Reinstall: "reviewSquad.install" }), ...SHOW_LOG };
       this.fail(new Problem(`The server stopped (${cause}). Nothing is reviewed until you restart it.`, buttons));
     });
     const started = client.start().catch(() => {
@@ -108,9 +110,13 @@ export class Server {
       return reported;
     });
     // A program that is not our server may never answer, and would hold up every command.
-    const patience = setTimeout(() => child.kill("SIGKILL"), START_SECONDS * 1000);
-    await Promise.race([started, reported]);
-    clearTimeout(patience);
+    const silent = setTimeout(START_SECONDS * 1000, true, { ref: false });
+    if (await Promise.race([started, reported, silent])) {
+      this.running = undefined;
+      child.kill("SIGKILL");
+      const message = `${executable} did not answer in ${START_SECONDS} seconds. Restart it, or name another program.`;
+      throw new Problem(message, { ...RESTART, "Open Setting": OPEN_SETTING, ...SHOW_LOG });
+    }
   }
 
   private async halt(): Promise<void> {

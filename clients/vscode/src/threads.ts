@@ -66,7 +66,7 @@ export class Threads implements Disposable {
     const thread = this.controller.createCommentThread(
       Uri.parse(finding.uri),
       rangeOf(finding),
-      conversationOf(finding),
+      conversationOf(finding), // a thread that starts empty has its reply box open
     );
     return Object.assign(thread, { findingId: finding.id } satisfies Target);
   }
