@@ -119,3 +119,25 @@ async def test_the_probe_says_how_to_get_a_sandbox(copy, tmp_path, monkeypatch):
     Path(tmp_path, "bwrap").chmod(0o755)
     with pytest.raises(sandbox.NoSandboxError, match=r"no permission.*user namespaces"):
         await sandbox.probe()
+
+
+@pytest.mark.parametrize("installed", ["vite", "vitest"])
+async def test_vite_gets_its_temporary_folder_and_the_project_stays_as_it_is(copy, project, installed):
+    (project / f"node_modules/{installed}").mkdir(parents=True)
+    (project / "node_modules/shop").symlink_to("../src")
+    (project / "src/node_modules/left-pad").mkdir(parents=True)
+    (copy / "src/shop.py").write_text("copy\n")
+    before = sorted(project.rglob("*"))
+    names = f"node_modules/.vite-temp/a src/node_modules/.vite-temp/b node_modules/{installed}/c node_modules/d"
+    command = f"cat node_modules/shop/shop.py; for name in {names}; do touch $name 2>/dev/null && basename $name; done"
+    assert (await sandbox.run(command, copy, project=project)).output == "copy\na\nb\n"
+    assert sorted(project.rglob("*")) == before
+
+
+async def test_packages_installed_for_the_user_can_be_imported(copy, home):
+    version = "{}.{}".format(*sys.version_info)
+    (packages := home / f".local/lib/python{version}/site-packages").mkdir(parents=True)
+    (packages / "mine.py").write_text("print('mine')")
+    (home / ".local/share").mkdir()
+    python = Path(sys.base_prefix, f"bin/python{version}")
+    assert (await sandbox.run(f"{python} -c 'import mine'; ls {home}/.local", copy)).output == "mine\nlib\n"

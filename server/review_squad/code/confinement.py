@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,9 @@ _LINUX_NETWORK = "resolv.conf nsswitch.conf ssl/certs ca-certificates pki/tls/ce
 _MAC_NETWORK = '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder")) (allow system-socket)'
 _MAC_SYSTEM = "usr bin sbin dev opt/homebrew System/Library System/Cryptexes System/Volumes/Preboot Library/Apple"
 _MAC_TOOLS = "Library/Developer Library/Frameworks Library/Java Applications/Xcode.app private/etc private/var/select"
-_NODE_CACHES = (".cache", ".vite", ".vite-temp")
+_VITE_TEMP = ".vite-temp"
+_NODE_CACHES = (".cache", ".vite", _VITE_TEMP)
+_MAX_MOUNTS = 2500  # bubblewrap takes 9,000 words
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,36 @@ def bubblewrap(grant: Grant) -> Iterator[Launch]:
     for path in grant.writable:
         if path != folder:
             words += ["--bind", path, project / path.relative_to(folder)]
-    for path in (project / name for name in grant.tools.dependencies):
-        words += ["--ro-bind", path, path]
-        if (path / "vite").is_dir():  # it will not start without this folder, and cannot make it in a read-only one
-            with suppress(OSError):
-                (path / ".vite-temp").mkdir()
-        for cache in (path / name for name in _NODE_CACHES):
-            words += ["--tmpfs", cache] if cache.is_dir() and not cache.is_symlink() else []
+    words += _lent([project / name for name in grant.tools.dependencies])
     if (folder / ".git").exists() and not (folder / ".git").is_symlink():
         words += ["--ro-bind", folder / ".git", project / ".git"]
     if folder not in grant.writable:
         words += ["--remount-ro", project]  # last, as the mounts above may need their folders made
     words += ["--remount-ro", "/", "--chdir", project, "--"]
     yield Launch(list(map(str, words)), {"HOME": "/tmp", "TMPDIR": "/tmp"})
+
+
+def _lent(dependencies: list[Path]) -> Iterator[str | Path]:
+    """Read-only, but for caches.
+
+    Vite will not start unless it can write in `node_modules/.vite-temp`. A mount needs its folder to exist, and the
+    user's files must not change, so a `node_modules` without one is put together entry by entry.
+    """
+    uses_vite = any((path / name).is_dir() for path in dependencies for name in ("vite", "vitest"))
+    room = _MAX_MOUNTS
+    for path in dependencies:
+        lacks_temp = uses_vite and path.name == "node_modules" and not os.path.lexists(path / _VITE_TEMP)
+        if lacks_temp and len(entries := list(path.iterdir())) <= room:
+            room -= len(entries)
+            yield from ("--tmpfs", path)
+            for entry in entries:
+                yield from ("--symlink", entry.readlink(), entry) if entry.is_symlink() else ("--ro-bind", entry, entry)
+            yield from ("--tmpfs", path / _VITE_TEMP, "--remount-ro", path)
+        else:
+            yield from ("--ro-bind", path, path)
+        for cache in (path / name for name in _NODE_CACHES):
+            if cache.is_dir() and not cache.is_symlink():
+                yield from ("--tmpfs", cache)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ _PROGRAMS = "python python3 pytest uv node npm pnpm yarn bun deno go cargo java 
 # By the variable that moves it: a tool's usual folder under home, and the parts of it that hold no credentials.
 _MANAGERS = {
     "PYENV_ROOT": (".pyenv", "."),
+    "PYTHONUSERBASE": (".local", "lib/python3*"),
     "RBENV_ROOT": (".rbenv", "."),
     "UV_PYTHON_INSTALL_DIR": (".local/share/uv/python", "."),
     "NVM_DIR": (".nvm", "versions"),
@@ -45,7 +46,7 @@ def toolchain(project: Path, copy: Path, command: str) -> Toolchain:
     for name, (usual, parts) in _MANAGERS.items():
         if (folder := Path(os.environ.get(name) or Path.home() / usual)).is_dir():
             variables[name] = str(folder)
-            installs += [folder / part for part in parts.split()]
+            installs += [each for part in parts.split() for each in ([folder] if part == "." else folder.glob(part))]
 
     own = [project / name / "bin" for name in _ENVIRONMENTS if (project / name / "pyvenv.cfg").is_file()]
     search = [*map(str, own), str(project / "node_modules/.bin"), *os.get_exec_path(), "/usr/bin", "/bin"]
