@@ -183,3 +183,21 @@ def test_a_submodule_is_copied_without_its_private_files(shop, repo):
     repo.commit()
     test = "import os, fees.table\ndef test_it():\n    assert os.listdir('fees') == ['table.py']\n"
     assert shop.prove(test).json["outcome"] == "not reproduced"
+
+
+@pytest.mark.parametrize("old", ["tests/test_old.py", "tests/unit/test_total.py"])
+def test_a_namesake_that_passes_is_not_taken_for_the_new_test(shop, repo, model, old):
+    configure(model, test_command=f"python -m pytest {old}")
+    repo.commit({old: "def test_total():\n    pass\n"})
+    shop.found()
+    assert shop.prove().json["outcome"] == "inconclusive"
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("test_new", "not reproduced"), ("check_new", "inconclusive")])
+def test_in_a_file_that_had_tests_only_a_new_one_counts(shop, repo, name, outcome):
+    repo.commit({"tests/test_old.py": "def test_old():\n    pass\n"})
+    shop.found()
+    shop.says(
+        prove=answer("A test.", ("tests/test_old.py", "    pass", f"    pass\n\n\ndef {name}():\n    assert True"))
+    )
+    assert repo.run("prove", shop.id, "--format", "json").json["outcome"] == outcome

@@ -34,13 +34,17 @@ _A_TEST_FAILED = re.compile(
 _NEVER_THE_FINDING = re.compile(r"ImportError|ModuleNotFoundError|SyntaxError|MemoryError|Failed: Timeout")
 _OWN_MISTAKE = re.compile(r"NameError|UnboundLocalError|AttributeError|TypeError|FileNotFoundError")
 _FRAME = re.compile(r"^(\S+\.py):\d+:", re.MULTILINE)
+_NO_RUNNER = (
+    "The test runner was not found in the sandbox, which holds only the project, its dependencies and the usual "
+    "language tools on PATH. Install the runner in one of those, or name another in `test_command`."
+)
 
 
 @dataclass(frozen=True)
 class Result:
     state: Literal["failed", "passed", "broken", "unknown"]  # `broken` is the test's own fault
     why: str = ""
-    named: bool = False  # the runner reported on this very file
+    passes: frozenset[str] = frozenset()  # the tests of this very file that passed, if the runner names them
 
 
 def is_green(run: Run) -> bool:
@@ -56,7 +60,7 @@ def result_of(command: str, run: Run, junit: str | None, path: str) -> Result:
     if junit and (reported := _reported(junit, path)):
         return reported
     if run.status in (126, 127) or re.search(r"No module named '?pytest", run.output):
-        return Result("unknown", "The test runner was not found. Install it in the project, or set `test_command`.")
+        return Result("unknown", _NO_RUNNER)
     if run.passed:
         doubtful = _NOTHING_PASSED.search(run.output) or ("pytest" in command and not _OK.search(run.output))
         return Result("broken", "No test ran.") if doubtful and not _PASSES.search(run.output) else Result("passed")
@@ -74,7 +78,7 @@ def _reported(junit: str, path: str) -> Result | None:
     except ElementTree.ParseError:
         return None
     test = PurePosixPath(path)
-    own = [case for case in cases if test.stem in f"{case.get('classname')}.{case.get('name')}".split(".")]
+    own = [case for case in cases if _is_in(case, test)]
     if any(case.find("error") is not None for case in own):
         return Result("broken", "The test could not be collected or set up.")
     failures = [failure for case in own for failure in case.findall("failure")]
@@ -84,7 +88,14 @@ def _reported(junit: str, path: str) -> Result | None:
         if mistake := _NEVER_THE_FINDING.match(message) or (in_test and _OWN_MISTAKE.match(message)):
             return Result("broken", f"The test stopped at a fault of its own ({mistake[0]}).")
     if failures:
-        return Result("failed", named=True)
-    if any(case.find("skipped") is None for case in own):
-        return Result("passed", named=True)
+        return Result("failed")
+    if passes := {f"{case.get('classname')}.{case.get('name')}" for case in own if case.find("skipped") is None}:
+        return Result("passed", passes=frozenset(passes))
     return Result("broken", "The test was skipped." if own else "The test command did not run the test.")
+
+
+def _is_in(case: ElementTree.Element, test: PurePosixPath) -> bool:
+    """A case has its module's dotted name, from some folder above it; that is its own name if it did not load."""
+    module = f"{case.get('classname') or case.get('name')}."
+    parts = test.with_suffix("").parts
+    return any(module.startswith(f"{'.'.join(parts[start:])}.") for start in range(len(parts)))

@@ -45,7 +45,11 @@ class Bench:
             if not is_green(before):
                 why = "The tests fail even without the new one, so its run proves nothing. Get them to pass first."
                 return Trial(without if without.state == "unknown" else Result("unknown", why), before.output)
-        if result.state == "passed" and not result.named and not alone:
+        if result.passes and any(each.source for each in test if each.path == path):
+            self.progress("checking that the test ran")
+            if result.passes <= (await self.run(command, path, []))[1].passes:
+                result = Result("broken", "No new test ran.")
+        elif result.state == "passed" and not result.passes and not alone:
             self.progress("checking that the test ran")
             spoilt = [replace(each, splices=(Splice(0, 0, _NOT_CODE),)) if each.path == path else each for each in test]
             if (await self.run(command, path, spoilt))[0].passed:
