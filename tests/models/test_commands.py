@@ -16,7 +16,7 @@ from review_squad.settings.providers import PRESETS, SUGGESTED_MODELS
 from support.llama import free_port
 from support.model import Reply
 
-READY = Reply(calls=[("submit_trial", {"ready": True})])
+READY = Reply(calls=[("submit_answer", {"text": "A longer answer than was asked for."})])
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,6 @@
 """The smallest real request: it shows that a route answers, and how."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from review_squad.models.client import Models
 from review_squad.models.habits import habits_of
@@ -12,7 +12,7 @@ TRIAL_SECONDS = 120  # a local server may have to load its model first
 
 
 class Ready(BaseModel):
-    ready: bool
+    text: str = Field(json_schema_extra={"maxLength": 20})  # or a small model that is held to a schema runs on
 
 
 async def try_route(models: Models, route: str) -> bool:
@@ -22,7 +22,7 @@ async def try_route(models: Models, route: str) -> bool:
         system=verbatim("loop/trial_system"),
         shared="",
         brief=verbatim("loop/trial"),
-        result=ResultTool("submit_trial", verbatim("loop/trial_tool"), Ready),
+        result=ResultTool("submit_answer", verbatim("loop/trial_tool"), Ready),
         max_tokens=200,
         room_to_think=True,
         timeout=min(TRIAL_SECONDS, models.settings.timeout_seconds),
