@@ -253,3 +253,24 @@ def test_a_turn_is_automatic_work_for_the_budget(claude, model):
     assert "70% of today's budget" in message
     assert "more than on_save_max_usd" in message
     assert not model.requests
+
+
+def test_our_request_coming_back_in_a_wrapper_does_not_reset_the_bound(claude, model):
+    model.brain = roles(audit=audit("Wrong."))
+    codex = Agent("codex", claude.repo)
+    codex.prompt("Why?")
+
+    for reply in ("One.", "Two."):
+        wrapped = f'<hook_prompt hook_run_id="stop:0">{codex.stop(reply).request}</hook_prompt>'
+        codex.fire("start", codex.event("UserPromptSubmit", prompt=wrapped))
+
+    assert not codex.stop("Three.").request
+
+
+@pytest.mark.parametrize("hook", [True, False])
+def test_an_open_tag_that_the_user_pastes_does_not_cut_the_request(claude, model, hook):
+    model.brain = passing
+    claude.prompt("<ide_selection>hidden</ide_selection>\nFix:\n<my-button off>\nKeep it.", hook)
+    claude.stop("Done.")
+
+    assert "<request>\n Fix:\n <my-button off>\n Keep it.\n" in audits(model)[0].text

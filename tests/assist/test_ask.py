@@ -129,3 +129,12 @@ def test_a_bad_question_costs_nothing(repo, model, arguments, message):
 
 def test_without_a_model_it_says_how_to_get_one(repo):
     assert "review-squad setup" in repo.run("ask", "Why?").err
+
+
+def test_opinions_name_the_question_as_it_was_asked(shop, repo, model):
+    configure(model, second_opinion={"mode": "advisory"})
+    shop.says(ask=answer("Yes."), second_opinion=opinion("agree"))
+    ask(repo, "One?")
+    ask(repo, "Two?", "--follow-up")
+    assert [each["request"] for each in repo.run("opinions", "--format", "json").json["opinions"]] == ["One?", "Two?"]
+    assert "Asked: Two?" in repo.run("opinions").out

@@ -1,5 +1,6 @@
 """Ask, fix and prove through the language server."""
 
+import os
 import threading
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
+from review_squad.service.workspace import Workspace
 from support.assist import CODE, MEND, TEST, answer, in_turn
 from support.brains import opinion
 from support.editor import editor_on, until
@@ -162,3 +164,16 @@ async def test_a_proof_asks_for_consent_runs_unsaved_text_and_its_test_can_be_ke
         assert not (repo.root / "test_total.py").exists()
         await editor.choose(await action(editor, "Keep the test", span(2, 12, 2, 13)))
         assert repo.read("test_total.py") == TEST
+
+
+async def test_a_page_numbers_no_comment_and_old_pages_are_pruned(shop, repo, model):
+    configure(model, second_opinion={"mode": "advisory"})
+    shop.says(ask=answer("It adds one."), second_opinion=opinion("concern", "To what?"))
+    workspace = Workspace.at(repo.root)
+    old, recent = workspace.page("old", ""), workspace.page("recent", "")
+    os.utime(old, (0, 0))
+    async with editor_on(repo) as editor:
+        await editor.command("ask", question="Why?")
+        shown = await page(editor)
+        await until(lambda: "- Comment: To what?" in shown.read_text())
+    assert recent.exists() and not old.exists()

@@ -11,6 +11,7 @@ from review_squad.code.source import Source
 from review_squad.code.writing import Rewrite, Splice, spliced, write
 from support.assist import CODE, MEND, answer, in_turn
 from support.brains import audit
+from support.model import Reply
 from support.repo import configure
 
 MENDED = CODE.replace(" + 1", "")
@@ -183,8 +184,9 @@ def test_the_gate_has_a_fix_revised(shop, repo):
 def test_a_fix_that_fails_the_gate_is_never_applied_unseen(shop, repo):
     shop.found()
     shop.says(fix=answer("Mended.", MEND), audit=audit("It breaks a caller."))
-    ran = repo.run("fix", shop.id, "--apply")
+    ran = repo.run("fix", shop.id, "--apply", "--note", "Keep it short.")
     assert ran.status == 3 and "It breaks a caller." in ran.out and repo.read("shop.py") == CODE
+    assert f"`review-squad fix {shop.id} --apply`" in ran.err
     assert repo.run("fix", shop.id, "--apply").status == 0 and repo.read("shop.py") == MENDED
 
 
@@ -192,3 +194,11 @@ def test_no_edit_is_no_fix(shop):
     shop.found()
     ran = shop.fix()
     assert ran.status == 3 and "made no edit. Mended." in ran.err
+
+
+def test_null_says_as_much_as_a_field_that_is_left_out(shop, repo):
+    shop.found()
+    passed = Reply(calls=[("submit_audit", {"verdict": "pass", "problems": None})])
+    shop.says(fix=answer(None, MEND, ("notes.txt", None, "New.")), audit=passed)
+    result = repo.run("fix", shop.id, "--apply", "--format", "json").json
+    assert (result["audit"]["state"], repo.read("shop.py"), repo.read("notes.txt")) == ("passed", MENDED, "New.\n")

@@ -34,6 +34,7 @@ async def test_a_slow_opinion_labels_the_squiggle_later_and_each_comment_is_an_a
         await until(lambda: "second opinion disagrees" in editor.diagnostics("app.py")[0].message)
         [squiggle] = editor.diagnostics("app.py")
         assert squiggle.severity == types.DiagnosticSeverity.Information
+        assert "Comment: " in await editor.hover("app.py", squiggle.range.start)
         assert "The header counts as an item." in await editor.hover("app.py", squiggle.range.start)
         first, second = [
             each for each in await editor.actions("app.py", squiggle.range) if "Second opinion" in each.title

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from review_squad.agents.transcripts import said, typed
-from review_squad.domain.conversation import Response, TurnEvent
+from review_squad.domain.conversation import MARK, Response, TurnEvent
 from review_squad.domain.errors import SquadError
 from review_squad.domain.text import plain, shorten
 
@@ -74,6 +74,7 @@ class Payload(BaseModel):
             typed(self.prompt or "") if kind == "start" else said(self.last_assistant_message or self.text or ""),
             self.generation_id or self.turn_id or "",
             None if self.stop_hook_active and self.loop_count is None else self.loop_count or 0,
+            MARK in (self.prompt or ""),
         )
 
 

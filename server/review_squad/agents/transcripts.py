@@ -18,7 +18,7 @@ TAIL_BYTES = 8_000_000
 _QUERY = re.compile(r"<user_query>(.*)</user_query>|^## My request for Codex:(.*)", re.DOTALL | re.MULTILINE)
 _COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 # What an agent adds in the user's name, such as <system-reminder> and <ide_selection>. It may quote any file.
-_ADDED = re.compile(r"^<([a-z]+(?:[_-][a-z]+)+)[ >].*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
+_ADDED = re.compile(r"^<([a-z]+(?:[_-][a-z]+)+)[ >].*?</\1>", re.DOTALL | re.MULTILINE)
 _NOT_TYPED = (MARK, "Stop hook feedback:", "# AGENTS.md instructions", "[Request interrupted")
 _THINKING = re.compile(r"^<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
 _NAMING_ARGUMENTS = ("command", "cmd", "file_path", "path", "notebook_path", "pattern")

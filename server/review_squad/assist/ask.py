@@ -52,7 +52,7 @@ class Assistant:
         if self.models.settings.second_opinion.mode == "off":
             return answer, None
         subject = await self._subject(author, answer, answer.text)
-        return answer, Records(self.store).add("answer", answer.conversation, author.route, subject)
+        return answer, Records(self.store).add("answer", answer.conversation, author.route, answer.question, subject)
 
     async def weigh(self, record: Record) -> Record:
         record = await Records(self.store).judge(self.models, record)

@@ -14,13 +14,13 @@ from review_squad.code.symbols import Symbols
 from review_squad.code.writing import RefusedError
 from review_squad.critique.dossier import changed_units, described, dossier, version_with
 from review_squad.critique.opinion import Subject
-from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import Finding
 from review_squad.models.client import Models
+from review_squad.models.routes import route_or_default
 from review_squad.models.task import Result, ResultTool, Task, Tool
 from review_squad.review.merge import clean_text
 from review_squad.review.tools import reading_tools, replay
-from review_squad.settings.schema import Reviewer, Settings
+from review_squad.settings.schema import Reviewer
 
 MAX_TURNS = 16
 MAX_READINGS = 24  # that a critic is shown, the latest
@@ -29,17 +29,11 @@ Work = TypeVar("Work")
 
 
 class Edited(BaseModel):
-    text: str = ""
+    text: str | None = None
     edits: list[Edit] | None = None
 
 
 SUBMIT_EDITS = ResultTool("submit_answer", "Ends your turn.", Edited)
-
-
-def default_route(settings: Settings) -> str:
-    if not settings.model:
-        raise SquadError("No model is set. Run `review-squad setup` to add one.")
-    return settings.model
 
 
 def material_of(working: Snapshot, finding: Finding) -> str:
@@ -57,7 +51,7 @@ class Author:
     readings: list[tuple[str, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.route = default_route(self.models.settings)
+        self.route = route_or_default(self.models.settings)
         self._tools: list[Tool] = reading_tools(Symbols(self.snapshot), self.models.settings.deny_tools)
 
     async def write(
@@ -83,8 +77,8 @@ class Author:
 
         async def accepted(reply: Edited) -> Work:
             if not reply.edits:
-                raise RefusedError(f"The model made no edit. {clean_text(reply.text)}".strip())
-            return await asyncio.to_thread(accept, reply.text, reply.edits)
+                raise RefusedError(f"The model made no edit. {clean_text(reply.text or '')}".strip())
+            return await asyncio.to_thread(accept, reply.text or "", reply.edits)
 
         async def objection(reply: Edited) -> str | None:
             try:

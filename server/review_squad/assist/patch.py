@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from review_squad.assist.syntax import breakage
 from review_squad.code.places import find_quote, follow, place_at, span_of
@@ -25,7 +26,7 @@ _MASK_IN_CODE = re.compile(r"""[\w"'=:] ?\*{6}|\*{6}["'@]""")
 
 class Edit(BaseModel):
     path: str
-    quote: str = ""
+    quote: Annotated[str, BeforeValidator(lambda text: text or "")] = ""
     replacement: str
 
 

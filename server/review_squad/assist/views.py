@@ -60,10 +60,10 @@ def revision_parts(answer: Answer) -> Iterator[Part]:
     yield from version_parts(answer.versions[-1])
 
 
-def opinion_parts(opinion: Opinion | None) -> Iterator[Part]:
+def opinion_parts(opinion: Opinion | None, *, numbered: bool = False) -> Iterator[Part]:
     if opinion:
         advice = [f"{opinion.error} `retry` asks again."] if opinion.error else []
-        yield Part("remarks", "\n".join([*opinion_lines(opinion), *advice]))
+        yield Part("remarks", "\n".join([*opinion_lines(opinion, numbered=numbered), *advice]))
 
 
 def answer_parts(answer: Answer, opinion: Opinion | None, earlier: Iterable[Answer]) -> Iterator[Part]:

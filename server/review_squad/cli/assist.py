@@ -46,7 +46,7 @@ def ask(words: tuple[str, ...], name: str | None, place: str | None, follow_up: 
             await assist.weigh(record)
         answer = assist.answer(first.id) or first
         if style == "text":
-            show(views.opinion_parts(assist.opinion(answer)))
+            show(views.opinion_parts(assist.opinion(answer), numbered=True))
             show(views.revision_parts(answer) if answer.versions != first.versions else ())
         return answer
 
@@ -85,7 +85,8 @@ def fix(name: str, apply: bool, remark: str, style: str) -> None:
             note(f"Nothing has changed yet. `review-squad fix {patch.finding} --apply` applies this.")
     if held_back:
         raise IncompleteError(
-            "The fix failed the quality gate, so it was not applied. Run this again to apply it anyway."
+            "The fix failed the quality gate, so it was not applied. "
+            f"`review-squad fix {patch.finding} --apply` applies it anyway."
         )
 
 

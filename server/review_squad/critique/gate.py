@@ -28,7 +28,7 @@ class Objection(BaseModel):
 
 class Finish(BaseModel):
     verdict: Annotated[Literal["pass", "fail"], AnyCase]
-    problems: list[Objection] = []
+    problems: list[Objection] | None = None
 
 
 SUBMIT_AUDIT = ResultTool("submit_audit", "Ends your audit.", Finish)
@@ -72,11 +72,6 @@ async def audit(models: Models, author_route: str, subject: Subject) -> Audit:
     return Audit("failed", problems, route) if finish.verdict == "fail" and problems else Audit("passed", route=route)
 
 
-def revision_request(failed: Audit) -> str:
-    """What the author is told."""
-    return prompts.render("gate/revise", problems=failed.problems)
-
-
 async def gated(
     models: Models,
     author_route: str,
@@ -101,7 +96,7 @@ async def gated(
         if verdict.state != "failed" or len(drafts) >= settings.max_rounds:
             return [*drafts, Draft(work, verdict)]
         try:
-            revised = await revise(work, revision_request(verdict))
+            revised = await revise(work, prompts.render("gate/revise", problems=verdict.problems))
         except SquadError as error:
             return [*drafts, Draft(work, replace(verdict, error=f"It could not be revised: {error}"))]
         drafts.append(Draft(work, verdict))
@@ -111,6 +106,6 @@ async def gated(
 def _problems(finish: Finish) -> list[Problem]:
     return [
         Problem("_".join(clean_text(each.aspect).replace("-", " ").split()), clean_text(each.text))
-        for each in finish.problems
+        for each in finish.problems or ()
         if each.text.strip()
     ]

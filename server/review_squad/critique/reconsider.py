@@ -14,6 +14,7 @@ from review_squad.critique.dossier import described, dossier
 from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import CHECKS, Comment, Event, Finding, Severity
 from review_squad.models.client import Models
+from review_squad.models.routes import route_or_default
 from review_squad.models.task import ResultTool, Task
 from review_squad.review.members import Member, member
 from review_squad.review.merge import capped, clean_text, clean_title
@@ -44,8 +45,7 @@ def author_of(settings: Settings, finding: Finding) -> Member:
     key = next(key for key in finding.votes if key != CHECKS)
     if own := member(settings, key):
         return own
-    if not (route := settings.second_opinion.model or settings.model):
-        raise SquadError("No model is set. Run `review-squad setup` to add one.")
+    route = route_or_default(settings, settings.second_opinion.model)
     return Member(key, "", "", route, None, Reviewer().max_tokens)
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,6 +10,7 @@ from review_squad.critique.pending import fail_abandoned, fail_pending
 from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import Opinion
 from review_squad.models.client import Models
+from review_squad.models.routes import route_or_default
 from review_squad.store.owners import this_process
 from review_squad.store.repository import Store
 
@@ -25,6 +25,7 @@ class Record:
     kind: Kind
     conversation: str
     author: str  # an answer's route, or a coding agent's name
+    asked: str  # in the person's words; the subject's request is worded for a model
     subject: Subject  # with its evidence, so that any process can ask again
     at: float
     opinion: Opinion
@@ -44,9 +45,9 @@ class Records:
         fail_abandoned(self.table)
         return self.table.get(name)
 
-    def add(self, kind: Kind, conversation: str, author: str, subject: Subject) -> Record | None:
+    def add(self, kind: Kind, conversation: str, author: str, asked: str, subject: Subject) -> Record | None:
         """Stores it as pending; pass it to `judge` next. None if this subject's id has a record already."""
-        record = Record(subject.id, kind, conversation, author, subject, time.time(), _pending())
+        record = Record(subject.id, kind, conversation, author, asked, subject, time.time(), _pending())
         with self._store.transaction():
             if self.table.get(record.id):
                 return None
@@ -76,9 +77,6 @@ class Records:
             fail_pending(self.table, record.id, record.opinion.owner, reason)
         return self.table.get(record.id) or record
 
-    async def judge_all(self, models: Models, records: Sequence[Record]) -> list[Record]:
-        return list(await asyncio.gather(*(self.judge(models, each) for each in records)))
-
     def _waits(self, record: Record) -> bool:
         fail_abandoned(self.table)
         pending = self.table.where("opinion.state", "pending")
@@ -92,7 +90,6 @@ def _pending() -> Opinion:
 def _author_route(models: Models, record: Record) -> str:
     """A coding agent's model is not ours to call, so the default route stands in for it."""
     settings = models.settings
-    route = settings.second_opinion.model or (record.author if record.kind == "answer" else settings.model)
-    if not route:
-        raise SquadError("No model is set. Run `review-squad setup` to add one.")
-    return route
+    return route_or_default(
+        settings, settings.second_opinion.model or (record.author if record.kind == "answer" else None)
+    )

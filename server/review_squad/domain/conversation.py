@@ -24,6 +24,7 @@ class TurnEvent:
     step: str = ""  # the agent's own id for this part of the conversation, if it has one
     # How often hooks have kept this turn open; None if they have, but the agent does not count.
     attempt: int | None = 0
+    echoes: bool = False  # the prompt holds a request of ours, in whatever wrapper
 
     @property
     def conversation(self) -> str:

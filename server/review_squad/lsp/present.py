@@ -51,10 +51,11 @@ def hover(findings: list[Finding], *, rich: bool) -> types.MarkupContent:
 
     if rich:
         parts = [
-            f"**{markdown(each.title)}**\n\n{label(each)}\n\n{Markdown().body(each, Detail())}" for each in findings
+            f"**{markdown(each.title)}**\n\n{label(each)}\n\n{Markdown().body(each, Detail(numbered=False))}"
+            for each in findings
         ]
         return types.MarkupContent(kind=types.MarkupKind.Markdown, value="\n\n---\n\n".join(parts))
-    parts = ["\n".join([each.title, label(each), each.why, *afterwards(each)]) for each in findings]
+    parts = ["\n".join([each.title, label(each), each.why, *afterwards(each, numbered=False)]) for each in findings]
     return types.MarkupContent(kind=types.MarkupKind.PlainText, value="\n\n".join(parts))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from review_squad.domain.errors import SquadError
 from review_squad.models.task import ModelError
 from review_squad.settings.providers import PRESETS, Provider
 from review_squad.settings.schema import Settings
@@ -46,6 +47,12 @@ def resolve(settings: Settings, route: str) -> Route:
     raise ModelError(
         "route", f"The route {route} names an unknown provider. Add {name} to `providers` in the settings."
     )
+
+
+def route_or_default(settings: Settings, route: str | None = None) -> str:
+    if not (chosen := route or settings.model):
+        raise SquadError("No model is set. Run `review-squad setup` to add one.")
+    return chosen
 
 
 def is_local(settings: Settings, route: str) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from review_squad import prompts
 from review_squad.assist.answers import Answer, Topic, answers_in, earlier_than, latest_answer
 from review_squad.assist.ask import Assistant
-from review_squad.assist.author import default_route
 from review_squad.assist.fix import Patch, fixes_in, propose
 from review_squad.assist.patch import rewrites
 from review_squad.assist.prove import Prover, tests_in
@@ -20,6 +19,7 @@ from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import Comment, Finding, Opinion
 from review_squad.domain.text import count
 from review_squad.models.client import Models
+from review_squad.models.routes import route_or_default
 from review_squad.review.standing import follow_renames
 from review_squad.service.findings import finding as stored_finding
 from review_squad.service.workspace import Workspace
@@ -49,7 +49,7 @@ class Assist:
         self, text: str, *, name: str | None = None, lines: tuple[str, int, int] | None = None, follow_up: bool = False
     ) -> Question:
         """`name` is a finding to ask about, or an answer to follow up. `lines` is a path, a first and a last line."""
-        default_route(self.workspace.load().settings)
+        route_or_default(self.workspace.load().settings)
         if len(text) > MAX_QUESTION_CHARS:
             raise SquadError(f"The question is longer than the limit of {MAX_QUESTION_CHARS:,} characters. Shorten it.")
         named = self.answer(name)
@@ -101,7 +101,7 @@ class Assist:
 
     def standing(self, name: str, snapshot: Snapshot | None = None) -> Finding:
         """At its place in the working tree, which is what a fix changes and a proof runs."""
-        default_route(self.workspace.load().settings)
+        route_or_default(self.workspace.load().settings)
         snapshot = snapshot or self.workspace.snapshot()
         follow_renames(self.workspace.store, snapshot)
         version, found = version_with(snapshot, stored_finding(self.workspace, name))

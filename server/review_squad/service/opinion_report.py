@@ -19,7 +19,7 @@ AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor"}
 
 def record_json(record: Record) -> Json:
     about = {"id": record.id, "kind": record.kind, "conversation": record.conversation, "author": record.author}
-    said = {"at": record.at, "request": record.subject.request, "text": record.subject.text}
+    said = {"at": record.at, "request": record.asked, "text": record.subject.text}
     return about | said | opinion_json(record.opinion)
 
 
@@ -45,7 +45,7 @@ def opinions_report(workspace: Workspace, layout: Layout) -> str:
 def described(records: Sequence[Record], layout: Layout) -> Iterator[str]:
     for record in records:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(record.at))
-        asked, replied = (shorten(one_line(text), 200) for text in (record.subject.request, record.subject.text))
+        asked, replied = (shorten(one_line(text), 200) for text in (record.asked, record.subject.text))
         error = [f"{record.opinion.error} `review-squad retry` asks again."] if record.opinion.error else []
         lines = [*([f"Asked: {asked}"] if asked else []), f"Reply: {replied}", *opinion_lines(record.opinion), *error]
         yield f"{layout.heading(f'{record.id} · {whose(record)} · {when}')}\n{layout.bullets(lines)}"

@@ -15,6 +15,7 @@ from review_squad.domain.errors import IncompleteError, SquadError
 from review_squad.domain.finding import Opinion
 from review_squad.domain.text import count, one_line
 from review_squad.models.client import Models
+from review_squad.models.routes import route_or_default
 from review_squad.service.workspace import Workspace
 from review_squad.store.repository import Store, Table
 
@@ -46,8 +47,7 @@ async def judge_text(workspace: Workspace, text: str, request: str, paths: Seque
         raise SquadError("There is no text to judge.")
     if len(text) + len(request) > MAX_TEXT_CHARS or len(paths) > MAX_PATHS:
         raise SquadError(f"The limits are {MAX_TEXT_CHARS:,} characters and {MAX_PATHS} paths. Ask in parts.")
-    if not (route := loaded.settings.second_opinion.model or loaded.settings.model):
-        raise SquadError("No model is set. Run `review-squad setup` to add one.")
+    route = route_or_default(loaded.settings, loaded.settings.second_opinion.model)
     snapshot = workspace.snapshot(loaded)
     names = [workspace.repository.relative(workspace.root / path) for path in paths]
     files = await asyncio.to_thread(lambda: tuple(file_evidence(snapshot, name, MAX_FILE_CHARS) for name in names))
@@ -63,7 +63,8 @@ async def retry_records(workspace: Workspace) -> list[Record]:
     settings, records = workspace.load().settings, Records(workspace.store)
     if settings.second_opinion.mode == "off":
         return []
-    return await records.judge_all(Models(settings), records.take_failed())
+    models = Models(settings)
+    return await asyncio.gather(*(records.judge(models, each) for each in records.take_failed()))
 
 
 def hand_back(workspace: Workspace, name: str | None, comment: int | None = None) -> HandBack:

@@ -106,7 +106,7 @@ class TurnGate:
                 return replace(turn, rounds=turn.rounds + 1), _keep_working(verdict, findings), True
             left = [*map(str, verdict.problems), *(f"{each.place}: {each.title}." for each in findings)]
             self._notices.append(f"This turn still fails after {count(turn.rounds, 'revision')}. {' '.join(left)}")
-        advice = await self._second_opinion(subject) if subject and not turn.advised else ""
+        advice = await self._second_opinion(turn, subject) if subject and not turn.advised else ""
         return replace(turn, advised=turn.advised or bool(advice)), advice, allowed and verdict.state != "unaudited"
 
     def _reply(self, stored: Turn | None) -> str:
@@ -174,11 +174,11 @@ class TurnGate:
             self._notices.append(f"The reply was not audited. {verdict.error}")
         return verdict
 
-    async def _second_opinion(self, subject: Subject) -> str:
+    async def _second_opinion(self, turn: Turn, subject: Subject) -> str:
         """What `auto` hands back. Nothing can wake an agent once its turn is over, so `auto` has to wait."""
         settings, records = self._settings.second_opinion, Records(self._store)
         if settings.mode == "off" or not (
-            record := records.add("turn", self._event.conversation, self._event.agent, subject)
+            record := records.add("turn", self._event.conversation, self._event.agent, turn.request, subject)
         ):
             return ""
         self._opinion = asyncio.create_task(records.judge(self._models, record))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from review_squad.code.commits import snapshot_tree
 from review_squad.code.privacy import Gate
 from review_squad.code.secrets import masked
-from review_squad.domain.conversation import MARK, Response, TurnEvent
+from review_squad.domain.conversation import Response, TurnEvent
 from review_squad.domain.errors import SquadError
 from review_squad.service.opinions import take_hand_backs
 from review_squad.service.workspace import Workspace
@@ -43,7 +43,7 @@ def turns(store: Store) -> Table[Turn]:
 def begin(workspace: Workspace, event: TurnEvent, *, takes_context: bool) -> Response:
     """Records the working tree. Returns what the user has handed back, if the agent takes it along with a prompt."""
     store = workspace.store
-    if MARK in event.text and (turn := turns(store).get(event.conversation)) and _was_kept_open(turn):
+    if event.echoes and (turn := turns(store).get(event.conversation)) and _was_kept_open(turn):
         return Response()  # our own request, which some agents send in as a prompt
     known = tuple(each.id for each in store.findings.all() if each.state == "open")
     turn, notices = Turn(event.agent, time.time(), masked(event.text), known=known), []

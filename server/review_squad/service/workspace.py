@@ -1,6 +1,8 @@
 """One repository, as every front end sees it."""
 
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,10 @@ from review_squad.code.snapshot import Snapshot
 from review_squad.review.standing import standing
 from review_squad.settings.folders import repository_folder
 from review_squad.settings.load import Loaded, load
-from review_squad.store.repository import Store
+from review_squad.store.repository import DAY, Store
 
 FORGOTTEN_DAYS = 90  # after which a finding is pruned, if it is resolved or its code is gone
+PAGE_DAYS = 7  # a page holds nothing that is not in the store
 
 
 class Workspace:
@@ -51,8 +54,12 @@ class Workspace:
         return store
 
     def page(self, name: str, markdown: str) -> Path:
-        """Writes something for an editor to open, outside the checkout."""
+        """Writes something for an editor to open, outside the checkout, and deletes old pages."""
         file = self.folder / "pages" / f"{name}.md"
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        for other in file.parent.glob("*.md"):
+            with suppress(OSError):  # another process was quicker, or has it open
+                if time.time() - other.stat().st_mtime > PAGE_DAYS * DAY:
+                    other.unlink()
         file.write_text(f"{markdown}\n", encoding="utf-8", errors="replace")
         return file

@@ -16,6 +16,7 @@ class Detail:
     characters: int = 10_000  # of its reasoning, and of each remark
     code: bool = True
     listed: int = 20  # entries of each list at the end
+    numbered: bool = True  # a second opinion's comments
 
 
 def _label(finding: Finding) -> str:
@@ -24,7 +25,7 @@ def _label(finding: Finding) -> str:
 
 
 def _remarks(finding: Finding, detail: Detail) -> list[str]:
-    remarks = [shorten(remark, max(detail.characters, 80)) for remark in afterwards(finding)]
+    remarks = [shorten(remark, max(detail.characters, 80)) for remark in afterwards(finding, numbered=detail.numbered)]
     return remarks if detail.characters else remarks[:1]
 
 

@@ -36,11 +36,12 @@ def verdict(opinion: Opinion) -> str:
     return "pending" if opinion.state == "pending" else "failed, so this is unchecked"
 
 
-def opinion_lines(opinion: Opinion) -> Iterator[str]:
+def opinion_lines(opinion: Opinion, *, numbered: bool = True) -> Iterator[str]:
+    """A comment's number is for `--comment N`. An editor has a code action for each."""
     yield f"Second opinion {verdict(opinion)}."
     for number, comment in enumerate(opinion.comments):
         about = f'On "{shorten(one_line(comment.quote), 80)}": ' if comment.quote else ""
-        yield f"Comment {number}: {about}{one_line(comment.text)}"
+        yield f"Comment{f' {number}' if numbered else ''}: {about}{one_line(comment.text)}"
 
 
 def event_line(event: Event) -> str:
@@ -50,10 +51,10 @@ def event_line(event: Event) -> str:
     return f"{event.kind.capitalize()}{asked}{reason}{before}"
 
 
-def afterwards(finding: Finding) -> Iterator[str]:
+def afterwards(finding: Finding, *, numbered: bool = True) -> Iterator[str]:
     """All that was said about a finding after it was made."""
     if finding.opinion:
-        yield from opinion_lines(finding.opinion)
+        yield from opinion_lines(finding.opinion, numbered=numbered)
     yield from map(event_line, finding.history)
     if finding.proof:
         yield f"Proof: {finding.proof.outcome}. {one_line(finding.proof.reason)}"
