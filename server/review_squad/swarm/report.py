@@ -92,9 +92,8 @@ def _squad(squad: Json, view: Json) -> str:
     machine = squad["machine"] or ""
     place = f" on {machine}" if machine and not machine.endswith(view["id"]) else ""
     said = next((each["summary"] for each in view["agents"] if each["name"] == f"synthesis-{squad['number']}"), "")
-    return (
-        f"{squad['number']}. {shorten(squad['goal'], 60)} ({workers}{place}){f': {shorten(said, 300)}' if said else ''}"
-    )
+    summary = f": {shorten(said, 300)}" if said else ""
+    return f"Squad {squad['number']}: {shorten(squad['goal'], 60)} ({workers}{place}){summary}"
 
 
 def _money(view: Json) -> Iterator[str]:
