@@ -1,6 +1,7 @@
 """Nothing private leaves the machine, and a checkout runs and chooses nothing."""
 
 import json
+import os
 
 import pytest
 
@@ -175,3 +176,9 @@ def test_code_that_only_names_a_keys_header_is_not_masked(repo, model):
     repo.write("a.js", 'if (s.startsWith("-----BEGIN PRIVATE KEY-----")) parsePrivateKeyFromText(s);\nbug(1);\n')
     assert repo.review().places == ["a.js:2"]
     assert "parsePrivateKeyFromText" in sent(model)
+
+
+def test_a_checkouts_own_git_is_not_run(repo, tmp_path, monkeypatch):
+    repo.write("git", f"#!/bin/sh\ntouch {tmp_path}/ran\n").chmod(0o755)
+    monkeypatch.setenv("PATH", ".", prepend=os.pathsep)
+    assert (repo.review().status, (tmp_path / "ran").exists()) == (0, False)

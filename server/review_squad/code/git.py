@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from review_squad.code.programs import find_program
 from review_squad.domain.errors import IncompleteError, SquadError
 
 TIMEOUT_SECONDS = 120
@@ -41,16 +42,16 @@ class Git:
         variables = {**os.environ, **_VARIABLES, **self.variables, "GIT_CONFIG_COUNT": str(len(config))}
         for number, (key, value) in enumerate(config.items()):
             variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        if not (program := find_program("git")):
+            raise SquadError("git was not found on PATH. Install git 2.31 or later.")
         try:
             done = subprocess.run(
-                ["git", "-C", self.folder, "--no-pager", *arguments],
+                [program, "-C", self.folder, "--no-pager", *arguments],
                 env=variables,
                 input=stdin,
                 capture_output=True,
                 timeout=TIMEOUT_SECONDS,
             )
-        except FileNotFoundError:
-            raise SquadError("git was not found on PATH. Install git 2.31 or later.") from None
         except subprocess.TimeoutExpired:
             raise GitError(f"git {arguments[0]} took more than {TIMEOUT_SECONDS} s in {self.folder}.") from None
         if done.returncode not in accept:

@@ -1,6 +1,7 @@
 """The built-in checks, which need no model: secrets, conflict markers, and ruff's bug and security rules."""
 
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -81,6 +82,7 @@ def _ruff(sources: Sequence[Source]) -> Iterator[Claim]:
 
     selected = ",".join(" ".join(RUFF_RULES.values()).split())
     options = ["--isolated", "--no-cache", "--no-respect-gitignore", "--exit-zero", "--target-version=py314"]
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("RUFF_")}
     with tempfile.TemporaryDirectory() as folder:
         for number, source in enumerate(sources):
             copy = Path(folder, str(number), "__init__.py" if source.path.endswith("__init__.py") else "module.py")
@@ -88,7 +90,9 @@ def _ruff(sources: Sequence[Source]) -> Iterator[Claim]:
             copy.write_bytes(source.unmasked.encode(errors="replace"))
         try:
             command = [find_ruff_bin(), "check", *options, "--output-format=json", f"--select={selected}", "."]
-            done = subprocess.run(command, cwd=folder, env={}, capture_output=True, timeout=_RUFF_SECONDS, check=True)
+            done = subprocess.run(
+                command, cwd=folder, env=variables, capture_output=True, timeout=_RUFF_SECONDS, check=True
+            )
         except (OSError, subprocess.SubprocessError) as error:
             raise RuffError(f"ruff could not run: {error}") from None
     broken = set()

@@ -1,0 +1,12 @@
+"""Finds the user's programs, never a checkout's."""
+
+import os
+import shutil
+from pathlib import Path
+
+
+def find_program(name: str) -> str | None:
+    """Only in absolute folders: a relative entry of PATH leads into the checkout, where Windows also looks first."""
+    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    files = (Path(folder, f"{name}.exe" if os.name == "nt" else name) for folder in folders)
+    return next((str(file) for file in files if file.is_absolute() and shutil.which(str(file))), None)
