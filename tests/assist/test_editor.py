@@ -134,6 +134,13 @@ async def test_saying_yes_applies_the_fix(shop, repo, profile):
         assert applied(CODE, edits) == CODE.replace(" + 1", "")
 
 
+async def test_apply_makes_a_fix_if_none_was_shown(shop, repo):
+    shop.says(fix=answer("Mended.", MEND))
+    async with editor_on(repo) as editor:
+        result = await editor.command("fix", id=shop.id, apply=True, wait=True)
+        assert (result["applied"], len(editor.edits), editor.questions) == (True, 1, [])
+
+
 async def test_a_fix_that_was_typed_over_is_refused(shop, repo):
     shop.says(fix=answer("Mended.", MEND))
     async with editor_on(repo) as editor:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import signal
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from review_squad.code.confinement import Grant, bubblewrap, seatbelt
+from review_squad.code.programs import find_program
 from review_squad.code.secrets import masked
 from review_squad.code.toolchain import toolchain
 from review_squad.domain.errors import IncompleteError, SquadError
@@ -79,7 +79,7 @@ async def run(
 
     `network` is only for a command that the user has allowed it: it also opens this machine's own ports.
     """
-    if sys.platform == "win32" or not shutil.which(PROGRAM):
+    if sys.platform == "win32" or not (program := find_program(PROGRAM)):
         advice = "Install bubblewrap, as with `apt install bubblewrap`; on Windows, run review-squad under WSL 2."
         raise NoSandboxError(f"{PROGRAM} is not on PATH.", advice)
     limits, folder = limits or Limits(), folder.resolve()
@@ -93,7 +93,7 @@ async def run(
         confined(Grant(folder, project, _granted(folder, writable), Path(scratch), tools, network)) as launch,
     ):
         words = [*launch.prefix, "/bin/sh", "-c", f'{script} exec /bin/sh -c "$1"', "sh", command]
-        words[0] = shutil.which(PROGRAM) or PROGRAM  # by the user's PATH: the project's own comes first inside
+        words[0] = program  # by the user's PATH: the project's own comes first inside
         variables = _VARIABLES | ({} if network else _OFFLINE) | tools.variables | launch.variables
         return await _watched(words, folder, variables, limits)
 

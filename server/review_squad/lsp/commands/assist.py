@@ -47,10 +47,12 @@ class Ask(BaseModel):
 
 class Fix(BaseModel):
     note: str = ""
+    apply: bool = False
 
 
 class Prove(BaseModel):
     allow_test_command: bool = False
+    keep: bool = False
 
 
 async def ask(call: Call) -> object:
@@ -104,18 +106,23 @@ def _report_opinion(call: Call, project: Project, record: Record) -> None:
 
 
 async def fix(call: Call) -> object:
-    project, note = call.project, call.arguments(Fix).note
+    project, asked = call.project, call.arguments(Fix)
+    if asked.apply and not asked.note and Assist(project.workspace).stored_fix(call.finding_id):
+        return await apply_fix(call)
     found = Assist(project.workspace).standing(call.finding_id)
 
     async def work(progress: Progress) -> object:
-        patch = await _assist(call, project, progress).fix(found.id, note)
+        patch = await _assist(call, project, progress).fix(found.id, asked.note)
         text = views.page_of(views.fix_parts(found, patch))
         # Named by its content, so that a page which is still open never stands for another diff.
         page = project.workspace.page(f"fix-{found.id}-{digest(text)[:6]}", text)
         failed = " It failed the quality gate." * bool(patch.audit and patch.audit.state == "failed")
         question = f'Apply the fix for "{shorten(found.title, 60)}" to {count(len(patch.paths), "file")}?{failed}'
-        call.editor.spawn(_offer(call, page, question, "Apply", lambda: _apply(call, project, patch)))
-        return views.fix_json(patch, applied=False) | {"uri": page.as_uri(), "markdown": text}
+        if applied := asked.apply and not failed:
+            await _apply(call, project, patch)
+        else:
+            call.editor.spawn(_offer(call, page, question, "Apply", lambda: _apply(call, project, patch)))
+        return views.fix_json(patch, applied=applied) | {"uri": page.as_uri(), "markdown": text}
 
     return await call.job("Fixing", work)
 
@@ -128,23 +135,28 @@ async def apply_fix(call: Call) -> object:
 
 
 async def prove(call: Call) -> object:
-    project, agree = call.project, call.arguments(Prove).allow_test_command
+    project, asked = call.project, call.arguments(Prove)
+    if asked.keep and Assist(project.workspace).stored_test(call.finding_id):
+        return await keep_test(call)
     name = Assist(project.workspace).standing(call.finding_id).id
 
     async def work(progress: Progress) -> object:
         assist = _assist(call, project, progress)
-        found = await assist.prove(name, await ask_for_test_command(project.workspace, call.editor, agree=agree))
+        command = await ask_for_test_command(project.workspace, call.editor, agree=asked.allow_test_command)
+        found = await assist.prove(name, command)
         project.session.on_finding(found)
         proof, test = found.proof, assist.stored_test(name)
         assert proof and test
         text = views.page_of(views.proof_parts(found, proof))
         page = project.workspace.page(f"proof-{found.id}-{digest(text)[:6]}", text)
-        if proof.outcome == "inconclusive":
+        if kept := asked.keep and proof.outcome != "inconclusive":
+            await _keep(call, project, test)
+        if kept or proof.outcome == "inconclusive":
             call.editor.spawn(call.editor.client.show(page))
         else:
             question = f'"{shorten(found.title, 60)}" was {proof.outcome}. Keep the test, in {proof.test_path}?'
             call.editor.spawn(_offer(call, page, question, "Keep", lambda: _keep(call, project, test)))
-        return views.proof_json(found, proof, kept=False) | {"uri": page.as_uri(), "markdown": text}
+        return views.proof_json(found, proof, kept=kept) | {"uri": page.as_uri(), "markdown": text}
 
     return await call.job("Proving", work)
 

@@ -108,10 +108,8 @@ M.fix = {
   options = { apply = 'flag', note = 'text' },
   complete = ids(true),
   run = function(words, options)
-    if options.apply and not options.note then
-      return about(words[1], 'applyFix', nil, settle('Apply'))
-    end
-    about(words[1], 'fix', { note = options.note }, announce('Writing a fix…'))
+    local done = options.apply and settle('Apply') or announce('Writing a fix…')
+    about(words[1], 'fix', { note = options.note, apply = options.apply }, done)
   end,
 }
 
@@ -120,10 +118,8 @@ M.prove = {
   options = { keep = 'flag', ['allow-test-command'] = 'flag' },
   complete = ids(true),
   run = function(words, options)
-    if options.keep then
-      return about(words[1], 'keepTest', nil, settle('Keep'))
-    end
-    about(words[1], 'prove', { allow_test_command = options['allow-test-command'] }, announce('Writing a test…'))
+    local done = options.keep and settle('Keep') or announce('Writing a test…')
+    about(words[1], 'prove', { allow_test_command = options['allow-test-command'], keep = options.keep }, done)
   end,
 }
 
