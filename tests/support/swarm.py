@@ -8,9 +8,8 @@ import psutil
 
 from support.brains import marks
 from support.model import Reply
-from support.waiting import eventually
+from support.waiting import PATIENCE, eventually
 
-PATIENCE = 120
 PRICES = {"gateway/big": {"input": 1, "cached": 0.1, "output": 5}}
 
 
@@ -53,7 +52,7 @@ class Swarm:
     def __call__(self, request):
         name = who(request)
         if gate := self.gates.get((name, request.turn)) or self.gates.get((request.role, request.turn)):
-            gate.wait(PATIENCE)
+            gate.wait(3 * PATIENCE)  # a test may wait for several things meanwhile
         turns = self.turns.get(name, self.turns.get(request.role))
         turns = self._usual(request.role, name.partition(" ")[2]) if turns is None else turns
         turn = turns[request.turn] if request.turn < len(turns) else turns[-1] if _plans(request) else done()
@@ -79,10 +78,6 @@ def _plans(request):
     return "submit_work" not in request.tools
 
 
-def until(condition):
-    return eventually(condition, patience=PATIENCE)
-
-
 class Missions:
     """The `swarm` commands of one repository. Without an id, they mean the latest mission."""
 
@@ -97,10 +92,10 @@ class Missions:
         return self("launch", brief, *options, *(["--wait"] if wait else []))
 
     def ended(self):
-        return until(lambda: (mission := self("status"))["state"] in ("done", "failed", "cancelled") and mission)
+        return eventually(lambda: (mission := self("status"))["state"] in ("done", "failed", "cancelled") and mission)
 
     def question(self):
-        return until(lambda: self("status")["escalations"])[0]
+        return eventually(lambda: self("status")["escalations"])[0]
 
     def asked(self, name, turn=None):
         """The requests of an agent, or of a role."""
@@ -119,7 +114,7 @@ class Missions:
     def kill(self):
         process = psutil.Process(self("status")["pid"])
         process.kill()
-        until(lambda: not process.is_running() or self("status")["pid"] is None)
+        eventually(lambda: not process.is_running() or self("status")["pid"] is None)
 
     def clean_up(self):
         for mission in self("list")["missions"]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from support.repo import configure
-from support.swarm import Swarm, call, done, until, write
+from support.swarm import Swarm, call, done, write
+from support.waiting import eventually
 
 # Only the workers' output costs anything: a request reserves $0.80, and a long reply costs nearly that.
 PRICES = {"gateway/cheap": {"input": 0, "output": 100}}
@@ -30,7 +31,7 @@ def test_the_cap_holds_with_a_hundred_requests_in_flight_and_across_a_crash(swar
     brain = Swarm("abcdefghij", 10, {"worker": [replace(call("list_files"), text=LONG)] * 5})
     gate = brain.hold("worker")
     swarm.launch(brain, "--budget", "100", wait=False)
-    until(lambda: len(swarm.asked("worker")) == 100)
+    eventually(lambda: len(swarm.asked("worker")) == 100)
     assert (swarm("status")["in_flight"], swarm("status")["reserved_usd"]) == (100, pytest.approx(80))
     swarm.kill()
     gate.set()  # the provider answers, and charges, all the same
@@ -41,7 +42,7 @@ def test_the_cap_holds_with_a_hundred_requests_in_flight_and_across_a_crash(swar
 
     assert (mission["state"], mission["assumed_usd"]) == ("failed", pytest.approx(80))
     assert "cap of $100.00" in mission["reason"]
-    until(lambda: all(each.end for each in swarm.model.requests))
+    eventually(lambda: all(each.end for each in swarm.model.requests))
     assert 90 < bill(swarm) <= mission["usd"] <= 100
 
 
@@ -66,7 +67,7 @@ def test_at_ninety_percent_the_person_is_asked_while_the_work_goes_on(swarm):
     mission = swarm.launch(brain, "--budget", "20.5")
 
     assert (mission["state"], mission["escalations"][0]["kind"]) == ("waiting", "budget")
-    until(lambda: swarm.asked("worker", turn=26))
+    eventually(lambda: swarm.asked("worker", turn=26))
     swarm("answer", mission["escalations"][0]["id"], "allow")
     gate.set()
     mission = swarm.ended()

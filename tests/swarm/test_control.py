@@ -5,9 +5,16 @@ from collections import Counter
 
 import pytest
 
+from review_squad.service import missions
+from review_squad.service.workspace import Workspace
 from review_squad.settings.folders import state_folder
+from review_squad.swarm import pruning
+from review_squad.swarm.database import database
+from review_squad.swarm.logbook import Logbook
 from support.model import Reply
-from support.swarm import Swarm, call, until, who
+from support.repo import configure
+from support.swarm import Swarm, call, who
+from support.waiting import eventually
 
 ALL = ["README.md", "a/1.py", "a/2.py", "b/1.py", "b/2.py"]
 
@@ -38,12 +45,13 @@ def looking_first(brain):
 def test_after_a_kill_a_mission_goes_on_and_repeats_only_what_was_in_flight(swarm, phase, agent):
     brain = looking_first(Swarm())
     gate = brain.hold(agent, turn=1)
-    swarm.launch(brain, wait=False)
+    launched = swarm.launch(brain, wait=False)
     expected = {"planner": 2, "lead b": 6, "worker b/1": 17, "synthesis b": 22, "security": 30, "integration": 32}[
         agent
     ]
-    until(lambda: len(swarm.model.requests) == expected and swarm("status")["in_flight"] == 1)
-    until(lambda: sum(each["state"] == "running" for each in swarm("status")["agents"]) <= 1)
+    book = Logbook(database(None), launched["id"])  # status cannot tell a reply that is paid from one that is recorded
+    eventually(lambda: sum("/reply/" in key for key in book.all("journal")) == expected - 1)
+    eventually(lambda: len(swarm.model.requests) == expected)
     swarm.kill()
     gate.set()
 
@@ -60,7 +68,7 @@ def test_a_paused_mission_sends_nothing_and_its_deadline_waits(swarm):
     brain = Swarm()
     gate = brain.hold("worker")
     swarm.launch(brain, "--deadline", "execution=10", wait=False)
-    until(lambda: len(swarm.asked("worker")) == 4)
+    eventually(lambda: len(swarm.asked("worker")) == 4)
     assert swarm("pause")["state"] == "paused"
     gate.set()
     time.sleep(10.5)  # longer than the deadline
@@ -74,8 +82,8 @@ def test_a_cancelled_mission_keeps_its_work_and_can_be_continued(swarm, repo, ki
     brain = Swarm()
     gate = brain.hold("worker a/2", turn=1)
     swarm.launch(brain, wait=False)
-    until(lambda: swarm.asked("worker a/2", turn=1) and swarm("status")["squads"][1]["workers"]["done"] == 2)
-    until(lambda: swarm("status")["squads"][0]["workers"]["done"] == 1)
+    eventually(lambda: swarm.asked("worker a/2", turn=1) and swarm("status")["squads"][1]["workers"]["done"] == 2)
+    eventually(lambda: swarm("status")["squads"][0]["workers"]["done"] == 1)
     if killed:
         swarm.kill()
     mission = swarm("cancel")
@@ -111,3 +119,35 @@ def test_a_planner_that_fails_is_asked_afresh_on_continue(swarm):
     assert "nothing to do" in swarm.launch(brain)["reason"]
     brain.turns.clear()
     assert swarm("continue", "--wait")["complete"]
+
+
+def test_a_mission_that_died_is_continued_with_todays_routes_and_deadlines(swarm, model):
+    brain = Swarm("a", 1)
+    gate = brain.hold("worker", turn=1)
+    swarm.launch(brain, wait=False)
+    eventually(lambda: swarm.asked("worker", turn=1))
+    swarm.kill()
+    gate.set()
+    configure(model, swarm={"worker_model": "gateway/other"})
+
+    assert swarm("continue", "--deadline", "execution=600", "--wait")["complete"]
+    assert [(each.turn, each.model) for each in swarm.asked("worker")] == [(0, "big"), (1, "big"), (1, "other")]
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_stopped_mission_is_pruned_in_time_and_its_work_stays_on_refs(swarm, repo, monkeypatch, killed):
+    brain = Swarm("a", 1)
+    brain.hold("worker", turn=1)
+    name = swarm.launch(brain, wait=False)["id"]
+    eventually(lambda: swarm.asked("worker", turn=1))
+    swarm.kill() if killed else swarm("cancel")
+    book, workspace = Logbook(database(None), name), Workspace.at(repo.root)
+
+    missions.launch(workspace, "Another.", missions.Options(), by_agent=True)
+    assert (list(state_folder().rglob("README.md")), len(book.all("journal"))) == ([], 3)
+
+    monkeypatch.setattr(pruning, "KEEP_DAYS", 0)
+    missions.launch(workspace, "A third.", missions.Options(), by_agent=True)
+    assert (book.all("journal"), book.all("writes"), (book.folder / "work").exists()) == ({}, {}, False)
+    assert [swarm.files(ref) for ref in swarm("status", name)["refs"]] == [["README.md", "a/1.py"]]
+    assert "checkpoints were deleted" in repo.run("swarm", "continue", name).err

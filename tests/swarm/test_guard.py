@@ -10,7 +10,8 @@ from review_squad.swarm.regions import Regions, contains, overlaps
 from support.model import Reply
 from support.programs import program
 from support.repo import configure
-from support.swarm import PRICES, Swarm, call, until, write
+from support.swarm import PRICES, Swarm, call, write
+from support.waiting import eventually
 
 SECRET = "hunter2hunter2x9"
 CONFIG = f'import os\r\npassword = "{SECRET}"\r\nport = 1\r\n'
@@ -51,6 +52,7 @@ def test_no_ruling_opens_private_files_links_or_the_checkout(swarm, repo, tmp_pa
 
     assert len(told := swarm.told("worker a/1")) == len(paths)
     assert "Done." not in told
+    assert sum("off limits" in each for each in mission["not_done"]) == 3
     assert mission["result"]["files"] == ["a/2.py", "b/1.py", "b/2.py"]
     assert (list(outside.iterdir()), repo.git("status", "--porcelain")) == ([], "")
 
@@ -112,8 +114,8 @@ def test_dangerous_actions_wait_for_the_person_and_their_deadline_with_them(swar
         "worker b/1": [command(knock), command(knock, network=True)],
     }
     swarm.launch(Swarm(turns=turns), "--deadline", "execution=10")
-    until(lambda: len(swarm("status")["escalations"]) == 3)
-    until(lambda: swarm("status")["squads"][1]["workers"]["done"] == 1)  # the others work on
+    eventually(lambda: len(swarm("status")["escalations"]) == 3)
+    eventually(lambda: swarm("status")["squads"][1]["workers"]["done"] == 1)  # the others work on
     time.sleep(10.5)  # longer than the deadline
 
     waiting = swarm("status")
@@ -145,3 +147,23 @@ def test_a_path_is_owned_by_the_narrowest_claim_on_it(claims, path):
     narrowest = max(holding, key=lambda each: len(each[0].strip(".")), default=(None, None))
     assert regions.owner(path) == narrowest[1]
     assert len({name for _, name in holding}) < 2 or overlaps(claims)
+
+
+def test_a_secret_in_the_test_command_is_masked(swarm, model):
+    configure(model, prices=PRICES, test_command=f'password="{SECRET}" true')
+    swarm.launch(Swarm("a", 1))
+    assert [each.role for each in model.requests if SECRET in each.prompt] == []
+    assert "tests run with" in swarm.asked("worker")[0].text
+
+
+@pytest.mark.parametrize("content", [b"\x89PNG\0", CONFIG.encode()], ids=["binary", "secret"])
+def test_a_move_that_cannot_be_kept_loses_no_file(swarm, repo, content):
+    program("bwrap")
+    repo.commit({"a/old.py": content, "a/plain.py": "x = 1\n", "a/grows": "x\n"})
+    script = "mv a/plain.py a/moved.py; rm a/grows; mkdir a/grows; echo x > a/grows/x"
+    mission = swarm.launch(
+        Swarm("a", 1, {"worker": [], "synthesis": [command("mv a/old.py a/new.py"), command(script)]})
+    )
+
+    assert "No file was deleted" in swarm.told("synthesis")[0]
+    assert swarm.files(mission["branch"]) == ["README.md", "a/grows/x", "a/moved.py", "a/old.py"]

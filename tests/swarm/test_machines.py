@@ -1,19 +1,22 @@
 """Several machines: real Postgres, and workers with folders of their own."""
 
 import os
+import pwd
 import shutil
 import socket
 import subprocess
 import tempfile
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import yaml
 
 from review_squad.settings.folders import user_file
-from support.programs import program
+from support.programs import TOOLS, program
 from support.repo import COMMAND, configure
-from support.swarm import PRICES, Swarm, until, who
+from support.swarm import PRICES, Swarm, who
+from support.waiting import eventually
 
 WORK = "state/review-squad/missions/workers/*/*"
 
@@ -24,13 +27,24 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def copy_for_anyone(tools, folder):
+    """The checkout may lie where only root can read."""
+    if not tools.is_relative_to(TOOLS.resolve()):
+        return tools
+    for part in ("bin", "lib", "share"):
+        shutil.copytree(tools.parent / part, folder / part, symlinks=True)
+    return folder / "bin"
+
+
 @pytest.fixture
 def postgres():
     tools, port = program("initdb", "postgres").resolve().parent, free_port()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # any user can reach it, and a socket's path stays short
         user = {"user": "nobody"} if os.geteuid() == 0 else {}  # Postgres refuses to run as root
         if user:
-            shutil.chown(folder, **user)
+            tools = copy_for_anyone(tools, Path(folder))
+            for path in (folder, *Path(folder).rglob("*")):
+                os.lchown(path, pwd.getpwnam("nobody").pw_uid, -1)
         data, options = ["-D", f"{folder}/data"], {"cwd": folder, "stdout": subprocess.DEVNULL, "check": True, **user}
         subprocess.run([tools / "initdb", *data, "-U", "swarm", "-A", "trust", "--no-sync"], **options)
         flags = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off"
@@ -73,11 +87,11 @@ def test_squads_spread_over_the_workers_and_a_dead_ones_are_taken_over(postgres,
     repo.commit({"history.txt": "old\n"})
     repo.write("uncommitted.txt", "new\n")
     (doomed, first), (survivor, second) = join(), join()
-    until(lambda: all("has joined" in (home / "log").read_text() for home in (first, second)))
+    eventually(lambda: all("has joined" in (home / "log").read_text() for home in (first, second)))
     brain = Swarm("abcdef")
     gate = brain.hold("worker", turn=1)
     swarm.launch(brain, wait=False)
-    until(lambda: len(swarm.asked("worker", turn=1)) == 12)
+    eventually(lambda: len(swarm.asked("worker", turn=1)) == 12)
 
     assert Counter(map(machine, swarm.asked("worker", turn=1))) == {"machine-0": 4, "machine-1": 4, "home": 4}
     assert len(list(second.glob(f"{WORK}/worktrees/*/uncommitted.txt"))) == 2, "each of its squads has a worktree"
@@ -93,7 +107,7 @@ def test_squads_spread_over_the_workers_and_a_dead_ones_are_taken_over(postgres,
     asked = Counter((who(each), each.turn) for each in model.requests)
     assert {key for key, times in asked.items() if times > 1} == {(name, 1) for name in lost}
     assert repo.run("swarm", "events").out.count('"takeover"') == 2
-    until(lambda: not list(second.glob(WORK)))
+    eventually(lambda: not list(second.glob(WORK)))
     survivor.terminate()
     assert survivor.wait(60) == 0
 

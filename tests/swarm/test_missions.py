@@ -11,7 +11,8 @@ from review_squad.settings.folders import state_folder
 from support.model import Reply
 from support.programs import program
 from support.repo import configure
-from support.swarm import PRICES, Swarm, call, until, write
+from support.swarm import PRICES, Swarm, call, write
+from support.waiting import eventually
 
 ALL = ["README.md", "a/1.py", "a/2.py", "b/1.py", "b/2.py"]
 ALLOW = [call("submit_ruling", decision="allow", reason="It needs that.")]
@@ -58,7 +59,7 @@ def test_a_worker_sees_its_own_writes_and_nobody_elses_before_the_barrier(swarm)
     brain = Swarm(turns={"worker a/2": [write("a/2.py", "def mine():\n    name = 2\n"), look], "synthesis a": [look]})
     gate = brain.hold("worker a/2", turn=1)
     swarm.launch(brain, wait=False)
-    until(lambda: sum(squad["workers"]["done"] for squad in swarm("status")["squads"]) == 3)
+    eventually(lambda: sum(squad["workers"]["done"] for squad in swarm("status")["squads"]) == 3)
     assert not swarm.asked("synthesis")
     gate.set()
     swarm.ended()
@@ -210,3 +211,25 @@ def test_controlling_a_mission_does_not_import_dbos():
     modules = "review_squad.cli.swarm, review_squad.lsp.commands.swarm, review_squad.agents.swarm_tool"
     script = f"import sys, {modules}; print(sorted({{'dbos', 'pydantic_ai'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_pattern_claims_the_files_that_do_not_exist_yet(swarm, repo):
+    program("bwrap")
+    repo.commit({"a/old.py": "x = 1\n"})
+    squads = [{"goal": "GOAL a", "paths": ["a/**/*.py"]}, {"goal": "GOAL b", "paths": ["b/?.py"]}]
+    tasks = [{"goal": "GOAL a/1", "paths": ["a/1.py"]}, {"goal": "GOAL a/2", "paths": ["**/o*.py"]}]
+    turns = {
+        "planner": [call("submit_partition", squads=squads)],
+        "lead a": [call("submit_plan", tasks=tasks)],
+        "worker a/2": [write("a/deep/other.py", ""), call("run_command", command="echo y = 2 >> a/old.py")],
+    }
+    mission = swarm.launch(Swarm(turns=turns), "--squads", "2", "--workers", "2")
+
+    assert mission["result"]["files"] == ["a/1.py", "a/deep/other.py", "a/old.py", "b/1.py", "b/2.py"]
+    assert (mission["complete"], swarm.asked("guard")) == (True, [])
+
+
+def test_a_lead_gets_its_synthesis_turn_when_none_of_its_workers_finished(swarm):
+    mission = swarm.launch(Swarm(workers=1, turns={"worker b/1": [Reply("No.")] * 9}))
+    assert "did not finish" in swarm.asked("synthesis b")[0].text
+    assert (mission["state"], mission["complete"]) == ("done", False)

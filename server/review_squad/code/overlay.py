@@ -14,13 +14,17 @@ from review_squad.code.source import Source, source_of
 _MASKS = re.compile(f"{re.escape(MASK)}{{3,}}")
 
 
+def masks_in(source: Source) -> set[str]:
+    return {MASK * (each.end - each.start) for each in source.secrets}
+
+
 class Overlay(Snapshot):
     """Many authors share one `below`, so that each file is read once."""
 
     def __init__(self, below: Snapshot, writes: Writes) -> None:
         super().__init__(below.repository, below.gate, below.revision)
         self._below, self._writes = below, writes
-        self._masks: set[str] = set()  # those that the author may have seen
+        self.masks: set[str] = set()  # those that the author may have seen
 
     def load(self, paths: Iterable[str]) -> None:
         self._below.load(paths)
@@ -33,7 +37,7 @@ class Overlay(Snapshot):
             raise WithheldError(path, MISSING)
         else:
             source = source_of(path, text)
-        self._masks.update(MASK * (each.end - each.start) for each in source.secrets)
+        self.masks.update(masks_in(source))
         return source
 
     def files(self, under: Collection[str] = ()) -> list[str]:
@@ -70,7 +74,7 @@ class Overlay(Snapshot):
                     return None
                 lines[number] = line.replace(shown, reals[0])
                 reals.append(reals.pop(0))
-            elif shown not in known and any(originals or run in self._masks for run in _MASKS.findall(line)):
+            elif shown not in known and any(originals or run in self.masks for run in _MASKS.findall(line)):
                 return None
         return "\n".join(lines)
 

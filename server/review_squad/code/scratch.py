@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from review_squad.code.depot import Writes
+from review_squad.code.overlay import masks_in
 from review_squad.code.privacy import Gate, installed_folder
 from review_squad.code.snapshot import MAX_FILE_BYTES
 from review_squad.code.source import Source
 
-_scanned: dict[tuple[str, str], bytes | None] = {}  # every worktree has nearly the same files
+_scanned: dict[tuple[str, str], Source | None] = {}  # every worktree has nearly the same files
 
 
 class Scratch:
@@ -21,6 +22,7 @@ class Scratch:
         self.folder, self._gate, self._masking = folder.resolve(), gate, masking
         self._prefixes = tuple("" if path == "." else f"{path}/" for path in writable)
         self.writable = [path for path in writable if not gate.refusal(path)]
+        self.masks: set[str] = set()  # those that a command may have seen
         self._before: dict[str, tuple[int, ...]] = {}
 
     def fill(self, worktree: Path, entries: Mapping[str, tuple[str, str]], writes: Writes) -> None:
@@ -30,7 +32,7 @@ class Scratch:
                 self._bring(worktree / path, path, blob)
         for path, text in writes.items():
             if text is not None:
-                self._place(path).write_bytes((Source(path, text).text if self._masking else text).encode())
+                self._place(path).write_bytes(self._masked(Source(path, text)) if self._masking else text.encode())
                 if text.startswith("#!"):
                     self._place(path).chmod(0o755)
         for path in self.writable:
@@ -53,13 +55,17 @@ class Scratch:
             target.symlink_to(original.readlink())
         elif not original.is_file():
             return  # a submodule
-        elif self._masking and (hidden := _masked(original, blob)):
-            target.write_bytes(hidden)
+        elif self._masking and (source := _with_secrets(original, blob)):
+            target.write_bytes(self._masked(source))
             shutil.copymode(original, target)
         elif f"{path}/".startswith(self._prefixes):
             shutil.copy2(original, target)
         else:
             target.hardlink_to(original)  # safe, as the sandbox cannot write here
+
+    def _masked(self, source: Source) -> bytes:
+        self.masks |= masks_in(source)
+        return source.text.encode()
 
     def _make_room(self, path: str) -> None:
         """Only what exists can be made writable. Left empty, it is no change."""
@@ -86,10 +92,10 @@ class Scratch:
                         yield path, (found.st_mtime_ns, found.st_size, found.st_ino)
 
 
-def _masked(file: Path, blob: str) -> bytes | None:
+def _with_secrets(file: Path, blob: str) -> Source | None:
     """None for a file without secrets."""
     if (key := (blob, file.suffix)) not in _scanned:
         content = file.read_bytes() if file.stat().st_size <= MAX_FILE_BYTES else b"\0"
         source = None if b"\0" in content else Source(file.name, content.decode(errors="replace"))
-        _scanned[key] = source.text.encode() if source and source.secrets else None
+        _scanned[key] = source if source and source.secrets else None
     return _scanned[key]

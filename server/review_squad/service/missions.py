@@ -16,7 +16,7 @@ from review_squad.service.findings import stored_findings
 from review_squad.service.workspace import Workspace
 from review_squad.settings.load import merged
 from review_squad.settings.schema import Settings
-from review_squad.swarm import control, escalations
+from review_squad.swarm import control, escalations, pruning
 from review_squad.swarm.database import Database, database
 from review_squad.swarm.ending import ref_of, wind_up
 from review_squad.swarm.estimate import estimate
@@ -66,6 +66,7 @@ def launch(workspace: Workspace, brief: str, options: Options, *, by_agent: bool
     settings = _with(loaded.settings, options)
     price, test_command = estimate(settings), allowed_test_command(workspace, agree=agree)
     book = Logbook(_database(settings), secrets.token_hex(4))
+    pruning.prune(book.database)
     findings = [Issue.of(each) for each in stored_findings(workspace) if each.state == "open"]
     mission = Mission(
         id=book.id,
@@ -163,13 +164,19 @@ def cancel(workspace: Workspace, name: str | None) -> Json:
 
 
 def go_on(workspace: Workspace, name: str | None, options: Options, *, by_agent: bool = False) -> Json:
-    """From the last checkpoint. One that has ended takes up today's settings, but keeps its size and its cap."""
+    """From the last checkpoint. One that has ended or died takes up today's settings, but keeps its size and cap."""
     book, settings = _book(workspace, name), workspace.load().settings
-    if (mission := book.mission()).state == "done":
-        return view(book)
     _with(settings, options)  # refuses bad values before anything changes
     with control.controls(book):
-        if mission.ended:
+        mission, state, _ = state_of(book)
+        if mission.state == "done":
+            return view(book)
+        if mission.expired:
+            raise SquadError(
+                f"Mission {book.id} had stood for {pruning.KEEP_DAYS} days, so its checkpoints were deleted. "
+                "Its status names the refs that hold its work. Launch a new mission for the rest."
+            )
+        if mission.ended or state == "failed":
             control.check_home(book)
             control.await_exit(book)
             control.give_another_chance(book)
@@ -263,13 +270,12 @@ def _renew(book: Logbook, settings: Settings, options: Options, *, by_agent: boo
         charter.model_copy(update={"settings": control.portable(renewed), "options": chosen}).model_dump(),
     )
     with book.changing() as mission:
-        if mission.ended:  # else another command has just continued it
-            for question in mission.escalations:  # an agent's question is still open; one about money is asked anew
-                question.answer = question.answer or ("reject" if question.offer else None)
-            mission.state, mission.reason, mission.closed, mission.owner = "running", None, False, None
-            mission.attempt, mission.estimate = mission.attempt + 1, price
-            if by_agent:
-                escalations.ask_for_approval(mission, shorten(charter.brief, 2000), "continue")
+        for question in mission.escalations:  # an agent's question is still open; one about money is asked anew
+            question.answer = question.answer or ("reject" if question.offer else None)
+        mission.state, mission.reason, mission.closed, mission.owner = "running", None, False, None
+        mission.attempt, mission.estimate = mission.attempt + 1, price
+        if by_agent:
+            escalations.ask_for_approval(mission, shorten(charter.brief, 2000), "continue")
 
 
 def _close(book: Logbook) -> None:

@@ -3,10 +3,9 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from review_squad.domain.errors import SquadError
 from review_squad.domain.text import digest
 from review_squad.prompts import render
 from review_squad.swarm.desk import Desk, refusal
-from review_squad.swarm.regions import EVERYTHING
+from review_squad.swarm.regions import EVERYTHING, contains, place_of
 from review_squad.swarm.run import Run
 
 MAX_CHANGED_FILES = 200
@@ -49,22 +48,37 @@ async def run_command(desk: Desk, number: int, command: str, network: bool) -> s
         raise refusal("person")
     key = f"{desk.agent.name}/command/{number}/{digest(command)}"
     done = await desk.run.once(key, lambda: _execute(desk, command, network))
-    changes: Writes = done["changes"]
-    dropped = list(done["dropped"])
-    gone = [path for path, text in changes.items() if text is None]
-    steps: list[Callable[[], Awaitable[object]]] = [partial(desk.delete, gone)] if gone else []
-    steps += [partial(desk.write, path, text) for path, text in changes.items() if text is not None]
-    for step in steps:
+    desk.overlay.masks.update(done["masks"])
+    dropped = await _keep(desk, done["changes"], done["dropped"])
+    return render("swarm/command", **done | {"dropped": dropped[:20]})
+
+
+async def _keep(desk: Desk, changes: Writes, earlier: list[str]) -> list[str]:
+    """Returns why some changes were not kept, after the `earlier` reasons."""
+    dropped = list(earlier)
+
+    async def attempt(change: Awaitable[object]) -> None:
         try:
-            await step()
+            await change
         except SquadError as error:
             dropped.append(str(error))
-    return render("swarm/command", **done | {"dropped": dropped[:20]})
+
+    written = {path: text for path, text in changes.items() if text is not None}
+    gone = [path for path in changes if path not in written]
+    if in_the_way := [old for old in gone if any(contains(old, new) or contains(new, old) for new in written)]:
+        await attempt(desk.delete(in_the_way))
+    for path, text in written.items():
+        await attempt(desk.write(path, text))
+    if gone := [path for path in gone if path not in in_the_way]:
+        if dropped:  # a file that was moved would now be in neither place
+            return [str(refusal("deletions")), *dropped]
+        await attempt(desk.delete(gone))
+    return dropped
 
 
 async def _execute(desk: Desk, command: str, network: bool) -> dict[str, Any]:
     run, worktree = desk.run, await desk.worktree()
-    own = [*desk.agent.paths, *(path for path, text in desk.writes.items() if text is not None)]
+    own = [*map(place_of, desk.agent.paths), *(path for path, text in desk.writes.items() if text is not None)]
     async with _copy(run, worktree, desk.start, desk.writes, own, masking=True) as scratch:
         ran = await sandbox.run(
             command,
@@ -82,7 +96,8 @@ async def _execute(desk: Desk, command: str, network: bool) -> dict[str, Any]:
     if sum(found[path] is not None for path in paths) > MAX_CHANGED_FILES:
         paths, dropped = [], [str(refusal("too many", limit=MAX_CHANGED_FILES))]
     changes = {path: None if (new := found[path]) is None else new.decode(errors="surrogateescape") for path in paths}
-    return {"status": ran.status, "stopped": ran.stopped, "output": ran.output, "changes": changes, "dropped": dropped}
+    ended = {"status": ran.status, "stopped": ran.stopped, "output": ran.output}
+    return ended | {"changes": changes, "dropped": dropped, "masks": sorted(scratch.masks)}
 
 
 @asynccontextmanager

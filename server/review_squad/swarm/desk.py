@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from review_squad.code.depot import FILE_MODES, Writes, ignored_in
 from review_squad.code.overlay import Overlay
 from review_squad.domain.errors import SquadError
-from review_squad.domain.text import count, shorten
+from review_squad.domain.text import count, one_line, shorten
 from review_squad.prompts import render
 from review_squad.swarm.guard import Guard
 from review_squad.swarm.mission import Agent
@@ -51,9 +51,11 @@ class Desk:
         """`text` is as the agent sees files: with masks and plain line ends."""
         if len(text) > MAX_FILE_CHARS or _NOT_TEXT.search(text):
             raise refusal("not text", path=path, limit=MAX_FILE_CHARS)
+        if reason := self.run.gate.refusal(path):
+            raise await self.barred(path, reason)
         old = await asyncio.to_thread(self._writable_text, path)
         if old is None and path in await asyncio.to_thread(ignored_in, await self.worktree(), [path]):
-            raise refusal("private", path=path, reason="ignored by git")
+            raise await self.barred(path, "ignored by git")
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
         if (real := await asyncio.to_thread(self.overlay.unmasked, path, text)) is None:
             raise refusal("mask", path=path)
@@ -81,6 +83,11 @@ class Desk:
         await self._keep(dict.fromkeys(paths))
         return len(paths)
 
+    async def barred(self, path: str, reason: str) -> SquadError:
+        """A write that no ruling can allow. The report names it, as the brief may have needed it."""
+        await self.guard.refused(f"write {shorten(one_line(path), 300)}", f"It is off limits: {reason}.")
+        return refusal("private", path=path, reason=reason)
+
     async def _pass_guard(self, path: str, text: str | None) -> None:
         if (reason := await self.guard.objection_to(path, text)) is not None:
             raise refusal("planner", path=path, reason=reason)
@@ -91,9 +98,7 @@ class Desk:
         await self.run.io(self.run.book.put, "writes", self.agent.name, own)
 
     def _writable_text(self, path: str) -> str | None:
-        """What the file holds now, if it exists. Refuses what no ruling can allow."""
-        if reason := self.run.gate.refusal(path):
-            raise refusal("private", path=path, reason=reason)
+        """What the file holds now, if it exists. Refuses what is not a text file."""
         if _BAD_NAME.search(path) or any(len(part.encode()) > MAX_NAME_BYTES for part in path.split("/")):
             raise refusal("not a file", path=path)
         files, entry = set(self.files()), self.run.depot.entries(self.start).get(path)

@@ -26,7 +26,7 @@ def wind_up(book: Logbook, *, finished: bool) -> None:
         branch, refs = _deliver(book, mission, finished=finished)
     except (SquadError, OSError) as error:
         with book.changing() as mission:
-            mission.state, mission.closed = "failed", True
+            mission.state = "failed"
             mission.reason = f"The work could not be handed to {mission.root}, and is kept for `continue`: {error}"
         return
     finally:

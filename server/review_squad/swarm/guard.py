@@ -60,8 +60,12 @@ class Guard:
             while not (given := next((each.answer for each in run.mission.escalations if each.id == asked), None)):
                 await asyncio.sleep(TICK_SECONDS)
         if given != "allow":
-            await self._record(action, Ruling(decision="reject", reason="The person refused."))
+            await self.refused(action, "The person refused.")
         return given == "allow"
+
+    async def refused(self, action: str, reason: str) -> None:
+        """For the report."""
+        await self._record(action, Ruling(decision="reject", reason=reason))
 
     async def _ask_planner(self, key: str, path: str, text: str | None) -> dict[str, str]:
         run = self._run

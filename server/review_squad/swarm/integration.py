@@ -97,10 +97,11 @@ class Integration:
         everyone = await run.io(run.book.agents)
         leads = [each for each in everyone if each.role == "synthesis" and each.state == "done"]
         missing = [each for each in everyone if each.squad and each.state != "done"]
+        gaps = [*run.mission.gaps, *(gap for squad in await run.io(run.book.squads) for gap in squad.gaps)]
 
         async def task() -> Task[Any]:
             facts = {"result": result, "conflicts": result.conflicts, "leads": leads, "missing": missing}
-            return site.task(agent, self.deadline, **facts)
+            return site.task(agent, self.deadline, gaps=gaps, **facts)
 
         agent = await perform(run, agent, task, None)
         await site.worktree

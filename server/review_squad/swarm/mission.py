@@ -101,6 +101,7 @@ class Mission(BaseModel):
     attempt: int = 1
     owner: str | None = None  # the process on the home machine
     closed: bool = False  # it has ended, its work is delivered and its worktrees are gone
+    expired: bool = False  # its checkpoints are gone too, so it cannot be continued
     escalations: list[Escalation] = []
     notices: list[str] = []
     gaps: list[str] = []  # what was asked for, and given to nobody

@@ -13,7 +13,7 @@ from review_squad.prompts import render
 from review_squad.review.tools import reading_tools
 from review_squad.swarm.agents import Deadline, perform, shared_prefix, subject, task_for
 from review_squad.swarm.mission import Agent, Squad
-from review_squad.swarm.regions import Regions, claimed, contains, overlaps
+from review_squad.swarm.regions import Regions, claimed, contains, is_pattern, overlaps, place_of
 from review_squad.swarm.run import Run
 
 
@@ -61,7 +61,11 @@ async def plan(run: Run, squad: Squad, squads: Sequence[Squad]) -> None:
         return owners.owner(path) == squad.name
 
     def narrowed(path: str) -> list[str]:
-        return [path] if owns(path) else [each for each in squad.paths if contains(path, each)]
+        if owns(path) or is_pattern(path):  # the squad's own region bounds its workers' in any case
+            return [path]
+        inside = [each for each in squad.paths if contains(path, each)]
+        partly_owned = any(is_pattern(each) and contains(place_of(each), path) for each in squad.paths)
+        return inside or ([path] if partly_owned else [])
 
     shares = await _share_out(run, lead, ("submit_plan", Plan), most, owns, {"squad": squad, "workers": most})
     if shares is None:
@@ -86,16 +90,15 @@ async def _share_out(
     facts: dict[str, Any],
 ) -> list[Share] | None:
     """None if the agent did not finish. A faulty answer goes back once; after that, Regions settles it."""
-    files = await asyncio.to_thread(run.files, run.charter.base)
 
     def shares_in(answer: dict[str, Any]) -> list[Share]:
         (rows,) = answer.values()
-        return [Share(goal=row["goal"], paths=claimed(row["paths"], files)) for row in rows]
+        return [Share(goal=row["goal"], paths=claimed(row["paths"])) for row in rows]
 
     async def objection(answer: BaseModel) -> str | None:
         shares = shares_in(answer.model_dump())
         shared = overlaps([share.paths for share in shares])
-        foreign = [path for share in shares for path in share.paths if not owns(path)]
+        foreign = [path for share in shares for path in share.paths if not (owns(path) or is_pattern(path))]
         return render("swarm/objection", shared=shared, foreign=foreign, number=len(shares), most=most) or None
 
     async def task() -> Task[Any]:

@@ -112,7 +112,8 @@ def _money(view: Json) -> Iterator[str]:
 
 def _next(view: Json) -> Iterator[str]:
     actions = {"running": "pause cancel", "waiting": "pause cancel", "paused": "resume cancel", "done": ""}
-    yield from (f"`review-squad swarm {each} {view['id']}`" for each in actions.get(view["state"], "continue").split())
+    possible = "" if view["expired"] else actions.get(view["state"], "continue")
+    yield from (f"`review-squad swarm {each} {view['id']}`" for each in possible.split())
     if view["branch"]:
         yield f"`git diff HEAD...{view['branch']}`"
 

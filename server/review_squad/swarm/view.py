@@ -70,6 +70,7 @@ def view(book: Logbook) -> Json:
         "result": result and result.model_dump(),
         "not_done": not_done,
         "refs": mission.refs,
+        "expired": mission.expired,
         "notices": mission.notices,
     }
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from review_squad.code.depot import Writes
 from review_squad.code.merging import has_markers, merge
+from review_squad.code.secrets import masked
 from review_squad.domain.text import CHARS_PER_TOKEN, plain
 from review_squad.models.task import Task
 from review_squad.swarm.agents import Deadline, perform, shared_prefix, subject, task_for, together
@@ -43,7 +44,7 @@ class Site:
     def task(self, agent: Agent, deadline: Deadline, **facts: object) -> Task[Work]:
         run = self.run
         desk = Desk(run, agent, Guard(run, agent, deadline, self.owner), self.worktree, self.drafts)
-        facts |= {"agent": agent, "test_command": run.charter.test_command}
+        facts |= {"agent": agent, "test_command": masked(run.charter.test_command or "")}
         return task_for(run, agent.role, self.shared, ("submit_work", Work), desk_tools(desk), **facts)
 
 
@@ -104,7 +105,7 @@ async def execute(run: Run, squad: Squad, squads: Sequence[Squad]) -> None:
 
 async def synthesise(run: Run, squad: Squad, squads: Sequence[Squad]) -> None:
     workers, start = await _workers(run, squad), squad.executed
-    if not start or not any(worker.state == "done" for worker in workers):
+    if not start:  # its lead planned no task
         return
     name, territory = f"synthesis-{squad.number}", squad_regions(squads)
     place = {"squad": squad.number, "paths": squad.paths, "start": start}
