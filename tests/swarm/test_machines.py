@@ -1,19 +1,17 @@
 """Several machines: real Postgres, and workers with folders of their own."""
 
 import os
-import pwd
 import shutil
 import socket
 import subprocess
 import tempfile
 from collections import Counter
-from pathlib import Path
 
 import pytest
 import yaml
 
 from review_squad.settings.folders import user_file
-from support.programs import TOOLS, program
+from support.programs import program
 from support.repo import COMMAND, configure
 from support.swarm import PRICES, Swarm, who
 from support.waiting import eventually
@@ -27,24 +25,13 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def copy_for_anyone(tools, folder):
-    """The checkout may lie where only root can read."""
-    if not tools.is_relative_to(TOOLS.resolve()):
-        return tools
-    for part in ("bin", "lib", "share"):
-        shutil.copytree(tools.parent / part, folder / part, symlinks=True)
-    return folder / "bin"
-
-
 @pytest.fixture
 def postgres():
     tools, port = program("initdb", "postgres").resolve().parent, free_port()
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # any user can reach it, and a socket's path stays short
         user = {"user": "nobody"} if os.geteuid() == 0 else {}  # Postgres refuses to run as root
         if user:
-            tools = copy_for_anyone(tools, Path(folder))
-            for path in (folder, *Path(folder).rglob("*")):
-                os.lchown(path, pwd.getpwnam("nobody").pw_uid, -1)
+            shutil.chown(folder, **user)
         data, options = ["-D", f"{folder}/data"], {"cwd": folder, "stdout": subprocess.DEVNULL, "check": True, **user}
         subprocess.run([tools / "initdb", *data, "-U", "swarm", "-A", "trust", "--no-sync"], **options)
         flags = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off"
