@@ -29,14 +29,12 @@ local function create(file)
     vim.bo[buffer].path = vim.fn.escape(folder, ' ,\\') -- so that gF follows path:line
   end
 
+  local function reload()
+    read(buffer, file)
+  end
   local poll = assert(vim.uv.new_fs_poll())
-  poll:start(
-    file,
-    POLL_MILLISECONDS,
-    vim.schedule_wrap(function()
-      read(buffer, file)
-    end)
-  )
+  poll:start(file, POLL_MILLISECONDS, vim.schedule_wrap(reload))
+  vim.defer_fn(reload, POLL_MILLISECONDS) -- the poll misses a write that comes before its first look
   vim.api.nvim_create_autocmd('BufWipeout', {
     buffer = buffer,
     callback = function()
