@@ -79,7 +79,7 @@ def shape_of(source: Source, block: Block) -> Shape:
     return block.shape
 
 
-@lru_cache(maxsize=300)
+@lru_cache(maxsize=256)
 def outline_of(source: Source) -> Outline:
     """Blocks stay valid after their outline has left this cache, but a new outline has new ones."""
     return Outline(source)
@@ -91,11 +91,12 @@ def syntax_errors(source: Source) -> int:
     return sum(shape_of(source, block).broken for block in outline_of(source).blocks)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=3)
 def _children(source: Source) -> dict[tuple[int, ...], list[SgNode]]:
     """The children of the nodes visited so far. A tree takes some thirty times its text, so few are kept."""
     assert source.language
-    root = SgRoot(source.text, source.language.grammar).root()
+    # A copy: Python would keep the UTF-8 form of a string for as long as the string itself.
+    root = SgRoot(source.text + "\n", source.language.grammar).root()
     return {(): [root]}
 
 

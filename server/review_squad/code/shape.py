@@ -18,7 +18,7 @@ class Use(NamedTuple):
     called: bool
 
 
-_use = lru_cache(maxsize=50_000)(Use)  # equal uses share one object: a large change has a million
+_use = lru_cache(maxsize=20_000)(Use)  # equal uses share one object: a large change has a million
 
 
 @dataclass(frozen=True, slots=True)

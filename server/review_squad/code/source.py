@@ -23,7 +23,7 @@ class Source:
     def _starts(self) -> "array[int]":
         return array("I", [0, *(found.end() for found in re.finditer("\n", self.text)), len(self.text) + 1])
 
-    @property
+    @cached_property
     def line_count(self) -> int:
         return len(self._starts) - 1 - (not self.text or self.text.endswith("\n"))
 

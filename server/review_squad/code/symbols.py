@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from itertools import islice
 
 from review_squad.code.languages import RESOURCES, Language, is_test
-from review_squad.code.outline import Block, outline_of, shape_of
+from review_squad.code.outline import Block, outline_of
 from review_squad.code.shape import Use
 from review_squad.code.snapshot import Snapshot
 from review_squad.code.source import Source
@@ -86,8 +86,10 @@ class Symbols:
             found = [each for each in self._candidates(source, owner, use) if each.certainty > 0]
             best = max((each.certainty for each in found), default=0)
             found = [each for each in found if each.certainty == best]
-            # A body says more than a prototype or an overload's stub.
-            found.sort(key=lambda each: -shape_of(each.source, each.block).size if len(found) < 9 else 0)
+            if len(found) > 1:  # a body says more than a prototype or an overload's stub
+                found.sort(
+                    key=lambda each: -len(re.findall(r"\w+", each.source.lines(each.block.line, each.block.end_line)))
+                )
             self._resolved[key] = found[:2] if best >= 40 or len(found) <= 2 else []
         return self._resolved[key]
 
@@ -247,7 +249,7 @@ class _Imports:
     star: bool
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def _imports(source: Source) -> _Imports:
     by_word: dict[str, str] = {}
     aliases: dict[str, str] = {}

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 
 from review_squad import prompts
@@ -17,6 +16,7 @@ from review_squad.review.rules import Rule
 from review_squad.review.units import Row, Unit
 
 BATCH_TOKENS = 6000  # smaller batches pay for the prefix more often; larger ones delay the first finding
+FIRST_WAVE = 4  # batches that run at once by default; one more costs little while there is room for it
 
 
 @dataclass(eq=False)
@@ -27,26 +27,18 @@ class Item:
     evidence: Evidence
     rules: tuple[Rule, ...]
 
-    @cached_property
-    def evidence_sizes(self) -> dict[tuple[str, int], int]:
-        """The characters of each line, by path and number."""
-        return {
-            (each.source.path, at): len(each.source.line(at)) + 4
-            for each in self.evidence.excerpts
-            for at in each.lines
-        }
-
     def shows(self, place: Place) -> bool:
         in_rows = place.path == self.unit.path and any(row.line == place.line for row in self.unit.rows)
         return self.unit.holds(place) or in_rows or self.evidence.shows(place)
 
 
 def pack(items: Sequence[Item], tokens: int = BATCH_TOKENS) -> list[list[Item]]:
-    """As few batches as `tokens` allows, evenly filled: the largest decides when the review ends."""
+    """Evenly filled, as the largest decides when the review ends."""
     most = tokens * CHARS_PER_TOKEN
     batches = list(_filled(items, most))
     tighter = (list(_filled(items, most * step // 20)) for step in range(10, 20) if 1 < len(batches) < 10)
-    return next((each for each in tighter if len(each) == len(batches)), batches)
+    allowed = max(len(batches), min(len(batches) + 1, FIRST_WAVE))
+    return next((each for each in tighter if len(each) <= allowed), batches)
 
 
 def _filled(items: Sequence[Item], most: int) -> Iterator[list[Item]]:
@@ -55,19 +47,21 @@ def _filled(items: Sequence[Item], most: int) -> Iterator[list[Item]]:
     seen: set[tuple[str, int]] = set()
     size = 0
     for item in items:
-        if batch and size + _added_size(item, seen) > most:
+        own = sum(len(row.text) + 2 for row in item.unit.rows) + 60
+        evidence = {
+            (each.source.path, part.line): each.source.offset(part.end_line + 1) - each.source.offset(part.line) + 5
+            for each in item.evidence.excerpts
+            for part in each.statements
+        }
+        added = own + sum(chars for place, chars in evidence.items() if place not in seen)
+        if batch and size + added > most:
             yield batch
-            batch, seen, size = [], set(), 0
+            batch, seen, size, added = [], set(), 0, own + sum(evidence.values())
         batch.append(item)
-        size += _added_size(item, seen)
-        seen.update(item.evidence_sizes)
+        size += added
+        seen.update(evidence)
     if batch:
         yield batch
-
-
-def _added_size(item: Item, seen: set[tuple[str, int]]) -> int:
-    evidence = sum(size for line, size in item.evidence_sizes.items() if line not in seen)
-    return evidence + sum(len(row.text) + 2 for row in item.unit.rows) + 60
 
 
 def written(batch: Sequence[Item], earlier: Sequence[Finding], dismissals: Sequence[Finding]) -> str:

@@ -1,6 +1,7 @@
 """One review, from the snapshot to the result."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -64,6 +65,7 @@ class Pipeline:
         self._change: Change | None = None
         self._plan = Plan(working, [], [], [], [])
         self._jobs: list[Job] = []
+        self._totals: Counter[str] = Counter()  # of `_jobs`, by reviewer
         self._items: list[Item] = []
         self._asked: list[Job] = []
         self._latest: dict[str, Collection[str]] = {}  # by path, the keys of a later save's units
@@ -168,6 +170,7 @@ class Pipeline:
         evidence = self._request.evidence and bool(self.members)
         self._items = await asyncio.to_thread(items_for, self.symbols, self._plan.units, evidence=evidence)
         self._jobs = [(item, each) for item in self._items for each in self.members]
+        self._totals.update(each.key for _, each in self._jobs)
         self._settlement.cover(self._items)
 
     async def _read_change(self, squad: Squad) -> None:
@@ -203,6 +206,7 @@ class Pipeline:
         self._settlement.cover(await asyncio.to_thread(items_for, self.symbols, units, evidence=self._request.evidence))
         jobs = list(dict.fromkeys(job for each in stale for job in self._jobs_for(each)))
         self._jobs += jobs
+        self._totals.update(each.key for _, each in jobs)
         await self._ask(squad, jobs, set(jobs), plain=False)
 
     def _jobs_for(self, finding: Finding) -> list[Job]:
@@ -219,11 +223,8 @@ class Pipeline:
 
     def _report_progress(self) -> None:
         assert self._squad
-        progress = {each.key: [0, 0] for each in self.members}
-        for job in self._jobs:
-            progress[job[1].key][0] += job in self._squad.answers or job in self._squad.failures
-            progress[job[1].key][1] += 1
-        self._listener.on_progress({key: (done, total) for key, (done, total) in progress.items()})
+        done = self._squad.progress
+        self._listener.on_progress({key: (done[key], total) for key, total in self._totals.items()})
 
     def _concerns_the_scope(self, finding: Finding) -> bool:
         """It is in a changed file or one that uses the change, or a reviewer was shown it or looked it up."""

@@ -9,7 +9,7 @@ from review_squad.code.snapshot import Snapshot
 from review_squad.code.symbols import Symbols
 from review_squad.code.words import Vocabulary
 from review_squad.domain.result import Skipped
-from review_squad.review.batches import Item
+from review_squad.review.batches import Item, written
 from review_squad.review.evidence import Evidence, gather
 from review_squad.review.request import Request
 from review_squad.review.rules import rules_for
@@ -41,7 +41,7 @@ def plan_review(working: Snapshot, request: Request, change: Change | None = Non
     return plan
 
 
-def _half_written(file: FileChange, units: list[Unit]) -> list[Unit]:
+def _half_written(file: FileChange, units: Sequence[Unit]) -> list[Unit]:
     """An open bracket can swallow the functions after it, which then look removed."""
     if not any(unit.newly_broken for unit in units) or syntax_errors(file.new) <= syntax_errors(file.old):
         return []
@@ -57,6 +57,7 @@ def items_for(symbols: Symbols, units: Sequence[Unit], *, evidence: bool = True)
 def warm_up(working: Snapshot, request: Request) -> None:
     """Parses what a review would, so that the real one finds it parsed. A very large change is left alone."""
     change = read_change(working, request.scope, most_files=WARM_FILES)
-    items_for(Symbols(change.snapshot), plan_review(working, request, change).units)
+    items = items_for(Symbols(change.snapshot), plan_review(working, request, change).units)
+    written(items[:1], [], [])  # compiles the template
     for language in {source.language for source in map(working.get, request.scope.paths) if source and source.language}:
         Vocabulary(working, language)

@@ -1,7 +1,7 @@
 """Runs the reviewers side by side over whatever is not remembered."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -35,6 +35,7 @@ class Squad:
         self.answers: dict[Job, Answer] = {}
         self.read_now: set[Job] = set()  # answered by a model in this review, not from memory
         self.failures: dict[Job, ModelError] = {}
+        self.progress: Counter[str] = Counter()  # by reviewer, the units that it is done with
         self.abandoned: set[Item] = set()
         self.notices: list[str] = []
         self._settings, self._models, self._board = settings, models, board
@@ -52,6 +53,7 @@ class Squad:
                 claim.unit = item.unit.key if plain and item.unit.holds(claim.place) else None
         self._board.replay(claim for answer in answers.values() for claim in answer.claims)
         self.answers |= answers
+        self.progress.update(member.key for _, member in answers)
         self._on_progress()
         return [job for job in jobs if job not in answers]
 
@@ -97,6 +99,7 @@ class Squad:
             await self._ask(batch, shared, member, plain, start)
         finally:
             start.end()
+            self.progress[member.key] += len(batch)
             self._memory.release((item, member) for item in batch)
             self._on_progress()
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -67,7 +68,9 @@ class Unit:
 Pair = tuple[Block | None, Block | None, int]  # before, after, and the line in the new version where it is or was
 
 
-def units_of(file: FileChange) -> list[Unit]:
+@lru_cache(maxsize=64)
+def units_of(file: FileChange) -> Sequence[Unit]:
+    """Shared between reviews of the same text, so never change one."""
     pairs = list(_changed_blocks(file))
     functions = [pair for pair in pairs if _is_function(pair[0]) or _is_function(pair[1])]
     statements = [pair for pair in pairs if not (_is_function(pair[0]) or _is_function(pair[1]))]
