@@ -223,7 +223,7 @@ def test_a_pattern_claims_the_files_that_do_not_exist_yet(swarm, repo):
         "lead a": [call("submit_plan", tasks=tasks)],
         "worker a/2": [write("a/deep/other.py", ""), call("run_command", command="echo y = 2 >> a/old.py")],
     }
-    mission = swarm.launch(Swarm(turns=turns), "--squads", "2", "--workers", "2")
+    mission = swarm.launch(Swarm(turns=turns), "--squads", "2", "--workers", "4")
 
     assert mission["result"]["files"] == ["a/1.py", "a/deep/other.py", "a/old.py", "b/1.py", "b/2.py"]
     assert (mission["complete"], swarm.asked("guard")) == (True, [])

@@ -52,7 +52,7 @@ def swarm() -> None:
 @swarm.command()
 @click.argument("brief", nargs=-1, required=True)
 @click.option("--squads", type=int, metavar="N", help="The most squads, from 2 to 16.")
-@click.option("--workers", type=int, metavar="N", help="The most workers in a squad, from 2 to 16.")
+@click.option("--workers", type=int, metavar="N", help="The most workers in a squad, from 4 to 16.")
 @budget_option
 @deadline_option
 @click.option("--lead-model", metavar="ROUTE", help="The route of the planner and the leads.")

@@ -23,6 +23,7 @@ _CONFIG = {
 _VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "LC_ALL": "C"}
 # These never pass a file through a filter driver, so they can skip the look-up of the drivers.
 _UNFILTERED = {"cat-file", "check-attr", "config", "grep", "init", "ls-tree", "merge-base", "rev-parse", "symbolic-ref"}
+_LISTINGS = (("-z", "--cached"), ("-zt", "--cached"))
 
 
 class GitError(IncompleteError):
@@ -37,7 +38,8 @@ class Git:
         self.variables = dict(variables or {})
 
     def run(self, *arguments: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> bytes:
-        config = _CONFIG if arguments[0] in _UNFILTERED else _CONFIG | self._filters_off
+        unfiltered = arguments[0] in _UNFILTERED or (arguments[0] == "ls-files" and arguments[1:3] in _LISTINGS)
+        config = _CONFIG if unfiltered else _CONFIG | self._filters_off
         # As variables, not as -c: a driver's name may hold "=".
         variables = {**os.environ, **_VARIABLES, **self.variables, "GIT_CONFIG_COUNT": str(len(config))}
         for number, (key, value) in enumerate(config.items()):

@@ -8,6 +8,7 @@ from zlib import crc32
 
 from review_squad.code.languages import language_of
 from review_squad.code.secrets import find_secrets, masked
+from review_squad.domain.text import line_starts
 
 
 class Source:
@@ -21,7 +22,9 @@ class Source:
 
     @cached_property
     def _starts(self) -> "array[int]":
-        return array("I", [0, *(found.end() for found in re.finditer("\n", self.text)), len(self.text) + 1])
+        starts = line_starts(self.text)
+        starts.append(len(self.text) + 1)
+        return starts
 
     @cached_property
     def line_count(self) -> int:

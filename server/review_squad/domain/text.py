@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from array import array
+from itertools import accumulate
 
 CHARS_PER_TOKEN = 4
 
@@ -45,3 +47,10 @@ def digest(*parts: str) -> str:
 
 def dollars(usd: float) -> str:
     return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
+
+
+def line_starts(text: str, *, at_lone_cr: bool = False) -> "array[int]":
+    """The offset of each line. Only a line feed ends one, as for git, unless a lone carriage return does too."""
+    if at_lone_cr and "\r" in text:
+        text = text.replace("\r\n", " \n").replace("\r", "\n")
+    return array("I", accumulate((len(line) + 1 for line in text.split("\n")[:-1]), initial=0))

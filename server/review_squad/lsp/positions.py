@@ -1,12 +1,13 @@
 """Converts between our lines and columns and the editor's, in the encoding that was agreed."""
 
-import re
 from array import array
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
 from lsprotocol import types
+
+from review_squad.domain.text import line_starts
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -26,14 +27,11 @@ class Text:
 
     @cached_property
     def _starts(self) -> "array[int]":
-        return self._line_starts(r"\r\n?|\n" if self._counting.breaks_at_cr else r"\n")
+        return line_starts(self.content, at_lone_cr=self._counting.breaks_at_cr)
 
     @cached_property
     def _git_starts(self) -> "array[int]":
-        return self._line_starts(r"\n") if "\r" in self.content else self._starts
-
-    def _line_starts(self, ending: str) -> "array[int]":
-        return array("L", [0, *(found.end() for found in re.finditer(ending, self.content))])
+        return line_starts(self.content) if "\r" in self.content else self._starts
 
     @property
     def newline(self) -> str:

@@ -142,7 +142,7 @@ class Board:
         own = next((claim for claim in claims if claim.reviewer == next(iter(votes))), None)
         lead = own or claims[0]
         here = next((each.place for each in self.known(lead.place.path) if each.id == finding.id), lead.place)
-        if not finding.why and not finding.history:  # its first claim has only now streamed in whole
+        if lead.title and not finding.why and not finding.history:  # its first claim has only now streamed in whole
             cites = (*cited_names(f"{lead.title} {lead.why}"), *lead.causes)
             finding = replace(finding, why=lead.why, kind=lead.kind, route=lead.route or finding.route, cites=cites)
         if own and own.why and finding.language != self._language:

@@ -15,7 +15,7 @@ from review_squad.code.places import place_at, place_of_line
 from review_squad.code.source import Source
 from review_squad.domain.errors import IncompleteError
 from review_squad.domain.finding import CHECKS, Severity
-from review_squad.domain.text import digest
+from review_squad.domain.text import digest, line_starts
 from review_squad.review.merge import Claim, clean_title
 
 # Rules that point at a failure. Not those about taste, nor those that fire on sound code (S101, S311, S603).
@@ -105,9 +105,9 @@ def _ruff(sources: Sequence[Source]) -> Iterator[Claim]:
 
 
 @lru_cache(maxsize=1)
-def _ruff_rows(source: Source) -> list[int]:
+def _ruff_rows(source: Source) -> Sequence[int]:
     """Where each starts. Unlike git, ruff also breaks lines at a lone carriage return."""
-    return [0, *(found.end() for found in re.finditer("[\r\n]", source.text))]
+    return line_starts(source.text, at_lone_cr=True)
 
 
 def _ruff_claim(source: Source, row: dict[str, Any]) -> Claim | None:

@@ -75,7 +75,7 @@ class Deadlines(Section):
 
 class Swarm(Section):
     squads: int = Field(10, ge=2, le=16, description="The most squads in a mission.")
-    workers: int = Field(10, ge=2, le=16, description="The most workers in a squad.")
+    workers: int = Field(10, ge=4, le=16, description="The most workers in a squad.")
     budget_usd: float = Field(30, gt=0, description="A mission's hard cap.")
     lead_model: RouteName | None = Field(None, description="The route of the planner and leads; by default `model`.")
     worker_model: RouteName | None = Field(None, description="The workers' route; by default `model`.")
