@@ -32,7 +32,7 @@ def repo(tmp_path):
 
 @pytest.fixture
 def model():
-    """A scripted model as the default route. Until its brain is changed, it reports each `bug(...)` that it is shown."""
+    """A scripted model as the default route. Until its brain is changed, it reports each `bug(...)` that it sees."""
     with ScriptedModel(marks) as model:
         configure(model)
         yield model

@@ -62,7 +62,7 @@ def explained(error: Exception, connection: Connection) -> ModelError:
             "offline", f"{name} cannot be reached at {address}.{cause} {advice}, or run `review-squad doctor`."
         )
     if _is_redirect(error):
-        return ModelError("other", f"{address} redirects, and code is not sent on. Set `base_url` to the final address.")
+        return ModelError("other", f"{address} redirects, and code is not sent on. Set `base_url` to its target.")
     if status == 402 and wait is not None:  # OpenRouter: credit is held by requests in flight
         return TransientError("budget", f"{name} is short of credit: {said}. Add credit there.", wait, throttled=True)
     if isinstance(error, errors.ModelQuotaExceededError) or (status >= 400 and _NO_CREDIT.search(whole)):
