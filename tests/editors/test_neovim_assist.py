@@ -38,7 +38,7 @@ def test_ask_about_a_selection_follow_up_and_read_the_opinions(shop, repo, model
         assert "It sums." in shop.asked("ask")[1].text
 
         nvim.run("ReviewSquad opinions")
-        eventually(lambda: page.buffer.name == "review-squad://opinions")
+        eventually(lambda: nvim.lua("vim.fn.bufname(vim.fn.winbufnr(...))", page.handle) == "review-squad://opinions")
         assert "It adds one." in "\n".join(page.buffer)
 
 

@@ -77,7 +77,7 @@ class Neovim:
 
     @property
     def lines(self):
-        return self.api.current.buffer[:]
+        return self.lua("vim.api.nvim_buf_get_lines(0, 0, -1, false)")  # in one call, as a page may take its place
 
     @property
     def quickfix(self):
