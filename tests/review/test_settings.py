@@ -1,5 +1,7 @@
 """Settings as people write them."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from review_squad.settings.folders import user_file
@@ -60,3 +62,12 @@ def test_variables_override_the_file_and_are_named_when_bad(repo, model, monkeyp
     assert [request.model for request in model.requests] == ["other:7b"] * 3
     monkeypatch.setenv("REVIEW_SQUAD_TIMEOUT_SECONDS", "soon")
     assert "REVIEW_SQUAD_TIMEOUT_SECONDS: timeout_seconds" in repo.review().err
+
+
+def test_a_file_that_is_being_saved_is_not_taken_for_an_empty_one(repo, monkeypatch):
+    repo.write("private.py", "x = 1\n")
+    write("")
+    saved_at = user_file().stat().st_mtime
+    clock = SimpleNamespace(time=lambda: saved_at, sleep=lambda _: write("ignore: [private.py]"))
+    monkeypatch.setattr("review_squad.settings.documents.time", clock)
+    assert [each["path"] for each in repo.review().json["skipped"]] == ["private.py"]

@@ -1,5 +1,6 @@
 """Reads YAML, within limits that no honest settings file comes near."""
 
+import time
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from review_squad.domain.errors import SquadError
 
 MAX_BYTES = 256_000
 MAX_DEPTH = 20
+_SAVE_SECONDS = 0.25
 MAX_VALUES = 20_000  # with aliases expanded
 
 
@@ -18,8 +20,7 @@ def read_yaml(path: Path, inside: Path | None = None) -> dict[str, Any]:
     try:
         if inside and not path.resolve().is_relative_to(inside):
             raise SquadError(f"{path} is a link to a file outside the repository. Replace it with a plain file.")
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+        content = _settled(path)
     except FileNotFoundError:
         return {}
     except OSError as error:
@@ -30,6 +31,16 @@ def read_yaml(path: Path, inside: Path | None = None) -> dict[str, Any]:
     if not isinstance(values, dict | None):
         raise SquadError(f"{path} should hold keys and values, such as `model: ollama/qwen3-coder`.")
     return values or {}
+
+
+def _settled(path: Path) -> bytes:
+    """A file is empty for a moment while it is being saved, which must not read as "no model, and ignore nothing"."""
+    while True:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if content or not abs(time.time() - path.stat().st_mtime) < _SAVE_SECONDS:
+            return content
+        time.sleep(0.005)
 
 
 @lru_cache(maxsize=32)
