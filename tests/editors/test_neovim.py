@@ -36,6 +36,7 @@ def test_review_hover_second_opinion_quick_fix_save_and_a_setting(repo, model, v
         ]
         assert nvim.quickfix == [("app.py", 2, 12), ("app.py", 6, 12)]
 
+        eventually(lambda: all("has a concern" in each["message"] for each in nvim.diagnostics))
         nvim.run("normal 6G$K")
         nvim.window_with("A header row may come first.")
         nvim.code_action("Second opinion: A header row")

@@ -215,6 +215,9 @@ class Editor:
     def _announce(self) -> None:
         self._announcing = False
         projects = list(self.projects.values())
+        if any(each.is_behind and not each.session.jobs for each in projects):
+            self.announce()  # a status that says the work is over must not come before its diagnostics
+            return
         findings = [each for project in projects for shown in project.shown.values() for each in shown.findings]
         model = projects[0].watch.settings.model if projects else self._users_model()
         status = status_of(

@@ -80,6 +80,11 @@ class Project:
             self._stale.add(path)
         asyncio.get_running_loop().call_later(after, self._wake.set)
 
+    @property
+    def is_behind(self) -> bool:
+        """The editor has yet to be sent something that we know of."""
+        return bool(self._stale) or self._updating.locked()
+
     def opened(self, path: str) -> None:
         self._cold.add(path)
         self.refresh(path)

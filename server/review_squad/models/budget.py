@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -104,6 +104,6 @@ def ledger() -> Ledger:
     return _ledger_at(state_folder() / "ledger.sqlite")
 
 
-@cache
+@lru_cache(maxsize=1)
 def _ledger_at(path: Path) -> Ledger:
     return Ledger(path)

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import json
-import select
+import selectors
 import sys
 import threading
 import time
@@ -142,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
     def hold(self, model, until):
         while not until.wait(0.02):
             # In mid-answer, a connection becomes readable only when the client closes it.
-            if model.closed or select.select([self.connection], [], [], 0)[0]:
+            if model.closed or _is_readable(self.connection):
                 raise ConnectionResetError
 
     def send_json(self, status, body, headers=None):
@@ -152,3 +152,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(raw)
+
+
+def _is_readable(connection):
+    with selectors.DefaultSelector() as selector:  # plain select() fails on descriptors above 1,023
+        selector.register(connection, selectors.EVENT_READ)
+        return bool(selector.select(0))
