@@ -25,6 +25,7 @@ _TAG_CHARS = 30  # around a file's lines, besides its path
 _GAP_CHARS = 8  # an excerpt's blank lines and `@@`
 
 PathAndLine = tuple[str, int]
+Section = dict[Source, list[int]]  # lines of context, in the order in which they are shown
 
 
 @dataclass(eq=False)
@@ -50,31 +51,40 @@ def render_batch(batch: Sequence[UnitWithEvidence]) -> str:
 
     Every line of the user's text starts with a number or a space, so none can pass for our markup.
     """
-    return "\n".join(filter(None, [render_background(batch), render_change(batch)]))
+    parts = render_background(batch), *map(render_context, context_sections(batch)), render_change(batch)
+    return "\n".join(filter(None, parts))
 
 
 def render_background(batch: Sequence[UnitWithEvidence], dismissals: Sequence[Finding] = ()) -> str:
-    """The rules, and the evidence from other files. The next edit of the units seldom changes this text."""
-    changed = {item.unit.path for item in batch}
-    elsewhere = [each for each in _excerpts(batch) if each.source.path not in changed]
+    """The rules, and what the user has dismissed."""
     return prompts.render(
         "review/background",
         rules={quoted(rule.path): rule for rule in merged(each for item in batch for each in item.rules)},
         dismissals=[_dismissal(finding) for finding in dismissals],
-        context=context_of(elsewhere, set()),
     )
 
 
+def context_sections(batch: Sequence[UnitWithEvidence]) -> tuple[Section, Section]:
+    """The evidence from other files, and that from the units' own files, which an edit may renumber."""
+    changed = {item.unit.path for item in batch}
+    shown = _row_lines(batch) | {(path, line) for path, lines in _evidence_inside(batch).items() for line in lines}
+    elsewhere = (each for each in _excerpts(batch) if each.source.path not in changed)
+    own = (each for each in _excerpts(batch) if each.source.path in changed)
+    return _section(elsewhere, shown), _section(own, shown)
+
+
+def render_context(section: Section) -> str:
+    return prompts.render("review/context", context=_by_quoted_path(section))
+
+
 def render_change(batch: Sequence[UnitWithEvidence], earlier: Sequence[Finding] = ()) -> str:
-    """The units' lines, the evidence from their own files, which an edit renumbers, and the earlier findings."""
+    """The units' lines, and the earlier findings."""
     by_path = defaultdict(list)
     for item in batch:
         by_path[item.unit.path].append(item.unit)
     inside = _evidence_inside(batch)
-    shown = _row_lines(batch) | {(path, line) for path, lines in inside.items() for line in lines}
     return prompts.render(
         "review/change",
-        context=context_of((each for each in _excerpts(batch) if each.source.path in by_path), shown),
         files=[_file(units, inside[path]) for path, units in by_path.items()],
         all_uses=list(dict.fromkeys(name for item in batch for name in item.evidence.all_uses)),
         earlier=earlier[:MAX_EARLIER_FINDINGS],
@@ -96,10 +106,10 @@ def render_tests(batch: Sequence[UnitWithEvidence]) -> str:
     return prompts.render("review/tests", context=context, found=found, absent=absent) if context or listed else ""
 
 
-def evidence_cutoff(batch: Sequence[UnitWithEvidence], chars: int) -> float:
-    """The least worth down to which the batch's evidence fits in `chars`."""
+def evidence_cutoff(batch: Sequence[UnitWithEvidence], chars: int, shown: Iterable[PathAndLine] = ()) -> float:
+    """The least worth down to which the batch's evidence fits in `chars`. Lines in `shown` take no room."""
     ranked = sorted((each for item in batch for each in item.evidence.excerpts), key=lambda each: -each.worth)
-    count = len(list(_that_fit(ranked, _row_lines(batch), chars)))
+    count = len(list(_that_fit(ranked, _row_lines(batch).union(shown), chars)))
     if count == len(ranked):
         return 0
     refused = ranked[count].worth
@@ -142,14 +152,18 @@ def quoted(text: str) -> str:
 
 def context_of(excerpts: Iterable[Excerpt], shown: set[PathAndLine]) -> Mapping[str, str]:
     """By quoted path, the lines of `excerpts` that are not shown already."""
+    return _by_quoted_path(_section(excerpts, shown))
+
+
+def _section(excerpts: Iterable[Excerpt], shown: set[PathAndLine]) -> Section:
     lines: dict[Source, set[int]] = defaultdict(set)
     for excerpt in excerpts:
         lines[excerpt.source] |= {line for line in excerpt.lines if (excerpt.source.path, line) not in shown}
-    return {
-        quoted(source.path): hunks(context_rows(source, sorted(numbers)), source)
-        for source, numbers in lines.items()
-        if numbers
-    }
+    return {source: sorted(numbers) for source, numbers in lines.items() if numbers}
+
+
+def _by_quoted_path(section: Section) -> dict[str, str]:
+    return {quoted(source.path): hunks(context_rows(source, lines), source) for source, lines in section.items()}
 
 
 def hunks(rows: Iterable[Row], source: Source) -> str:

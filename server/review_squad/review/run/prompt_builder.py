@@ -18,9 +18,11 @@ from review_squad.privacy.secrets import masked
 from review_squad.review.intent import render_intent
 from review_squad.review.plan.batches import (
     UnitWithEvidence,
+    context_sections,
     evidence_cutoff,
     render_background,
     render_change,
+    render_context,
     render_tests,
 )
 from review_squad.review.plan.evidence.ranking import Evidence
@@ -113,13 +115,15 @@ class PromptBuilder:
         room = min(room, self._window_room(reviewers) * CHARS_PER_TOKEN - own)
         cutoff = max(least, evidence_cutoff(batch, room))
         fitted = [replace(item, evidence=item.evidence.above(cutoff)) for item in batch]
-        stable = "\n".join(filter(None, [self._intent_block, render_background(fitted, self._dismissals)]))
-        text = "\n".join(filter(None, [stable, self._change(fitted), overview]))
+        elsewhere, own_files = map(render_context, context_sections(fitted))
+        stable = "\n".join(filter(None, [self._intent_block, render_background(fitted, self._dismissals), elsewhere]))
+        text = "\n".join(filter(None, [stable, own_files, self._change(fitted), overview]))
         return SharedPart(text, cutoff, render_tests(fitted), len(stable))
 
     def batch_alone(self, batch: Sequence[UnitWithEvidence]) -> str:
         """Like `shared`, but without the intent and the map, for a model whose context has overflowed."""
-        return "\n".join(filter(None, [render_background(batch, self._dismissals), self._change(batch)]))
+        context = map(render_context, context_sections(batch))
+        return "\n".join(filter(None, [render_background(batch, self._dismissals), *context, self._change(batch)]))
 
     def _change(self, batch: Sequence[UnitWithEvidence]) -> str:
         """The units' own lines, with the earlier findings on all that the batch shows."""
