@@ -29,8 +29,11 @@ _ALIASES = {"claude-code": "claude"}
 )
 def mcp(folder: Path, wait: float | None) -> None:
     """Run the MCP server on standard input and output."""
-    from review_squad.agents.mcp_server import create_server
-    from review_squad.service.turns.tools import load_sdks_ahead
+    from review_squad.service.startup import lean_imports
+
+    with lean_imports():
+        from review_squad.agents.mcp_server import create_server
+        from review_squad.service.turns.tools import load_sdks_ahead
 
     server = create_server(folder, wait)
     load_sdks_ahead(folder)

@@ -1,7 +1,6 @@
 """The connections and concurrency limits that all jobs on one event loop share. Slow loading happens in a thread."""
 
 import asyncio
-import gc
 import importlib
 import sys
 import threading
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from review_squad.domain.errors import SquadError
 from review_squad.models.capabilities import forget
-from review_squad.models.lazy_packages import import_lazily
+from review_squad.models.libraries import lean_imports
 from review_squad.models.pacing import ConcurrencyLimiter
 from review_squad.models.routes import Route
 from review_squad.models.task import ModelError
@@ -138,15 +137,9 @@ def _connect(route: Route, source: KeySource | None) -> "Connection":
 
 @cache
 def _import_backend(name: str) -> ModuleType:
-    # These imports make a great many objects that live for ever. Collecting among them is wasted, now and later.
-    gc.disable()
-    import_lazily()
-    try:
+    with lean_imports():
         backend = importlib.import_module(f"review_squad.models.backends.{name}")
         for module in ("review_squad.models.sender", "review_squad.models.loop"):
             importlib.import_module(module)
         asyncio.run(importlib.import_module("anyio").sleep(0))  # loads the HTTP client's back end
         return backend
-    finally:
-        gc.freeze()
-        gc.enable()

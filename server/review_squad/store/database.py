@@ -39,7 +39,7 @@ class Database:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not self.path.exists():  # SQLite would make it readable by everyone
                 self.path.touch(0o600)
-            self._threads.connection = sqlite3.connect(self.path, LOCK_WAIT_SECONDS, isolation_level=None)
+            self._threads.connection = sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
             self._threads.connection.execute("PRAGMA synchronous = NORMAL")
         connection: sqlite3.Connection = self._threads.connection
         return connection

@@ -104,7 +104,9 @@ class ParseCache:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not self.path.exists():  # SQLite would make it readable by everyone
                 self.path.touch(0o600)
-            connection = sqlite3.connect(self.path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(
+                self.path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
             connection.executescript(_SCHEMA)
             self._connection = connection
         return self._connection
