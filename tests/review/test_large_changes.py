@@ -9,6 +9,7 @@ import pytest
 from review_squad.domain.request import ReviewRequest
 from review_squad.domain.scope import Scope
 from review_squad.review import pipeline
+from review_squad.review.run import schedule
 from review_squad.service.reviews import review as service
 from review_squad.service.workspace import Workspace
 from support import brains
@@ -27,13 +28,13 @@ def large_change(repo):
 
 
 def test_each_unit_is_sent_once_with_its_evidence_and_the_first_before_the_last_is_ready(repo, model, monkeypatch):
-    asked, add_evidence = threading.Event(), pipeline.add_evidence
+    asked, add_evidence = threading.Event(), schedule.add_evidence
 
     def last_waits(symbols, items, in_change):
         assert all(item.unit.path != "part_119.py" for item in items) or asked.wait(30)
         add_evidence(symbols, items, in_change)
 
-    monkeypatch.setattr(pipeline, "add_evidence", last_waits)
+    monkeypatch.setattr(schedule, "add_evidence", last_waits)
     model.brain = lambda request: asked.set() or brains.marks(request)
 
     assert repo.review("--only", "correctness").places == ["part_000.py:6", "part_119.py:6"]
@@ -66,8 +67,8 @@ def test_its_whole_price_is_asked_about_before_anything_is_sent(repo, model):
 
 async def test_equal_reviews_at_once_are_planned_once(repo, model):
     workspace = Workspace.at(repo.root)
-    with patch.object(pipeline, "plan_review", wraps=pipeline.plan_review) as plan_review:
+    with patch.object(pipeline, "Schedule", wraps=pipeline.Schedule) as planned:
         results = await asyncio.gather(*(service.review(workspace, REQUEST).run() for _ in range(13)))
-    assert plan_review.call_count == 1
+    assert planned.call_count == 1
     assert {(len(each.findings), each.incomplete) for each in results} == {(2, False)}
     assert not workspace.review_turns

@@ -38,8 +38,21 @@ class Source:
         self.known_secrets = known_secrets  # values to mask although nothing in this text gives them away
         # Equal for two sources that are parsed alike. No secret can be read from it.
         self.parse_key = digest(self.digest, path, *sorted(known_secrets))
-        self.secrets = [Secret(*each) for each in parse_cache().remembered(("secrets", self.parse_key), self._scan)]
-        self.text = masked(self.unmasked, self.secrets) if self.secrets else self.unmasked
+        self._masked: tuple[list[Secret], str] | None = None
+
+    @property
+    def secrets(self) -> list[Secret]:
+        return (self._masked or self._mask())[0]
+
+    @property
+    def text(self) -> str:
+        return (self._masked or self._mask())[1]
+
+    def _mask(self) -> tuple[list[Secret], str]:
+        """Runs at the first use, as a large change should not wait for the scan of every old version."""
+        secrets = [Secret(*each) for each in parse_cache().remembered(("secrets", self.parse_key), self._scan)]
+        self._masked = secrets, masked(self.unmasked, secrets) if secrets else self.unmasked
+        return self._masked
 
     def _scan(self) -> list[tuple[Any, ...]]:
         """Where the secrets stand, and not what they are."""
@@ -134,8 +147,8 @@ _cached_source = lru_cache(maxsize=256)(_shared_source)
 
 
 def also_masking(old: Source, new: Source, secrets: Finder) -> Source:
-    """Returns `old` with masks on those of `secrets` that it shows. One that `new` shows as well is left alone."""
-    shown = secrets.values_in(old.text)
+    """Returns `old` with masks on those of `secrets` that it holds. One that `new` shows is left alone."""
+    shown = secrets.values_in(old.unmasked) - old.known_secrets
     shown -= Finder(shown).values_in(new.text)
     return _with_known_secrets(old, old.known_secrets | shown) if shown else old
 

@@ -5,7 +5,6 @@ import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from review_squad.domain.errors import first_error
 from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding
@@ -29,10 +28,7 @@ from review_squad.review.plan.coverage import edited_rules_notice, uncovered_fil
 from review_squad.review.plan.planning import (
     SYNTAX_ERROR,
     ReviewPlan,
-    add_evidence,
-    plan_review,
     with_evidence,
-    with_rules,
 )
 from review_squad.review.plan.rules.selection import cut_notice
 from review_squad.review.plan.second_process import SecondProcess
@@ -40,9 +36,12 @@ from review_squad.review.plan.units.unit import Unit, unit_around
 from review_squad.review.reply import Submission
 from review_squad.review.reviewers import chosen_keys, enabled_keys, reviewer_for
 from review_squad.review.run.cache import Assignment, ReviewCache
+from review_squad.review.run.change_map import ChangeMap
 from review_squad.review.run.collector import FindingCollector
-from review_squad.review.run.prompt_builder import Batch, PromptBuilder
+from review_squad.review.run.prompt_builder import PromptBuilder
+from review_squad.review.run.read_files import ReadFiles
 from review_squad.review.run.reconciler import Reconciler
+from review_squad.review.run.schedule import Schedule, Steps
 from review_squad.review.run.squad import Squad
 from review_squad.review.run.summary import summarize
 from review_squad.review.tools.versions import Baseline
@@ -50,13 +49,11 @@ from review_squad.settings.schema import Settings
 from review_squad.store.repository import Store
 from review_squad.syntax.symbols import Symbols
 
-_LARGE_CHANGE_FILES = 60
-_LARGE_CHANGE_UNITS = 100
-_PRICED_BATCHES = 4
-_UNITS_PER_STEP = 50  # of gathering evidence, which cannot be stopped within a step
+# Returns a review's likely price in USD. It takes the limit that the price is held to, and is most exact near that.
+Estimate = Callable[[float], Awaitable[float | None]]
 
 
-async def _never_refuse(routes: Collection[str], estimate: Callable[[], float | None]) -> str | None:
+async def _never_refuse(estimate: Estimate) -> str | None:
     return None
 
 
@@ -65,8 +62,8 @@ class Listener:
     on_finding: Callable[[Finding], None] = lambda _: None  # again whenever it changes; it is stored by then
     on_progress: Callable[[dict[str, tuple[int, int]]], None] = lambda _: None  # by reviewer: units done, and in all
     on_planned: Callable[[Collection[str]], None] = lambda _: None  # the keys of the units
-    # Asked before anything is sent, with the routes and the price. A reason in return holds the review back.
-    refusal: Callable[[Collection[str], Callable[[], float | None]], Awaitable[str | None]] = _never_refuse
+    # Asked before each part is sent, with the price of the whole. A reason in return holds the rest back.
+    refusal: Callable[[Estimate], Awaitable[str | None]] = _never_refuse
 
 
 class Pipeline:
@@ -97,17 +94,17 @@ class Pipeline:
         self._models, self._request, self._listener = models, request, listener
         self._change: Change | None = None
         self._intent = ""
-        self._plan = ReviewPlan(working, [], [], [], [])
+        self._plan = ReviewPlan(Change(working, None))
         self._items: list[UnitWithEvidence] = []
         self._assignments: list[Assignment] = []
         self._totals: Counter[str] = Counter()  # of `_assignments`, by reviewer
+        self._must_ask: set[Assignment] = set()  # whether cached or not
         self._asked: list[Assignment] = []
         self._latest_units: dict[str, Collection[str]] = {}  # by path, the keys of a later save's units
         self._checks = CheckOutcome()
         self._squad: Squad | None = None
         self._earlier: list[Finding] = []
         self._wants_evidence = request.evidence and bool(self.reviewers)
-        self._lacking_evidence: set[UnitWithEvidence] = set()
         self._closed = threading.Event()
         self._second_process = SecondProcess(working, request.scope)
 
@@ -130,10 +127,9 @@ class Pipeline:
         )
 
     async def run(self) -> Review:
-        squad = await self._prepare()
+        squad = await self._prepare(Steps(self._check_section, self._recall))
         from_change: Collection[str] = self._collector.findings  # the ids that the change raised, as they arrive
         try:
-            await self._check()
             await self._read_change(squad)
             from_change = set(from_change)
             await self._read_stale_findings(squad)
@@ -144,16 +140,14 @@ class Pipeline:
 
     async def preview(self) -> tuple[list[Task[Submission]], float | None]:
         """Returns each reviewer's first request for each batch that is not cached, and their likely price."""
-        await self._prepare()
-        await self._list_units()
-        await self._add_evidence(self._items)
-        cached = {} if self._request.fresh else await asyncio.to_thread(self._cache.get, self._assignments)
-        assignments = [each for each in self._assignments if each not in cached]
+        await self._prepare(Steps(self._add_section, self._uncached))
         tasks = []
-        for batch in self._prompts.batches(assignments):
-            shared = self._prompts.shared(batch.items, batch.readers)
-            tasks += [self._prompts.task(shared, reviewer) for reviewer in batch.readers]
-        return tasks, self._prompts.estimate(assignments)
+        while part := await self._schedule.next_part():
+            for batch in self._prompts.batches(part):
+                shared = self._prompts.shared(batch.items, batch.readers)
+                tasks += [self._prompts.task(shared, reviewer) for reviewer in batch.readers]
+        self._name_what_is_left_out()
+        return tasks, await self._schedule.estimate(0)
 
     def close(self) -> None:
         """Ends the work in the background. After `fingerprint`, call it however the review ends."""
@@ -168,6 +162,11 @@ class Pipeline:
     @property
     def units(self) -> list[Unit]:
         return self._plan.units
+
+    @property
+    def paths(self) -> set[str]:
+        """The files that have a unit, or may have one when they are cut."""
+        return {unit.path for unit in self._plan.units} | {file.new.path for file in self._schedule.uncut_files}
 
     @property
     def asked(self) -> set[tuple[str, str]]:
@@ -187,22 +186,14 @@ class Pipeline:
         self.review.notices += self.dismissals.problems
         return change
 
-    async def _prepare(self) -> Squad:
+    async def _prepare(self, steps: Steps) -> Squad:
         request, settings, models = self._request, self._settings, self._models
         change = self._change or await asyncio.to_thread(self._load_change)
-        is_large = len(change.files) >= _LARGE_CHANGE_FILES
-        if is_large and self._change:  # `fingerprint` has run, so `close` will too
-            self._second_process.start()
-        self._plan = await asyncio.to_thread(plan_review, self._working, request, change, self._closed)
-        if is_large:  # its evidence is gathered while the models work
-            self._second_process.stop()
-        elif self._second_process.is_running and self._plan.units:
-            await models.prepare(reviewer.route for reviewer in self.reviewers)  # while that process parses
+        self._plan = ReviewPlan(change, automatic=request.automatic)
         if self.reviewers:
             self._intent = await asyncio.to_thread(intent_of, request, change, settings)
         self.review.skipped, self.review.files = list(self._plan.skipped), len(self._plan.files)
         self.review.left_out = change.left_out
-        self.review.skipped += uncovered_files(self._plan, self.reviewers, settings)
         if self.reviewers and not request.scope.paths and (notice := edited_rules_notice(change)):
             self.review.notice(notice)
         self.review.notices += self._plan.notices
@@ -224,7 +215,7 @@ class Pipeline:
             self.symbols,
             collector,
             reviewers=self.reviewers,
-            units=self._plan.units,
+            change_map=ChangeMap(self._plan),
             focus=request.focus,
             intent=self._intent,
             baseline=baseline,
@@ -234,7 +225,10 @@ class Pipeline:
         )
         self._squad = Squad(models, collector, fingerprints, self._cache, self._prompts, self._report_progress)
         self._earlier = await asyncio.to_thread(self._earlier_findings)
-        self._listener.on_planned({unit.key for unit in self._plan.units})
+        read_files = ReadFiles(self._store, digest(variant, *(each.identity for each in self.reviewers)))
+        self._schedule = Schedule(
+            self._plan, request, self.reviewers, self.symbols, self._prompts, read_files, steps, self._closed
+        )
         return self._squad
 
     def _earlier_findings(self) -> list[Finding]:
@@ -259,96 +253,64 @@ class Pipeline:
         if not self.reviewers:
             self.review.reviewers = [outcome]
 
-    async def _list_units(self) -> None:
-        plan = self._plan
-        self._items = await asyncio.to_thread(with_rules, plan.snapshot, plan.units, wanted=self._wants_evidence)
-        self._lacking_evidence = set(self._items) if self._wants_evidence else set()
-        self._reconciler.add_units(self._items)
-        if notice := cut_notice(rule for item in self._items for rule in item.rules):
-            self.review.notice(notice)
-        readers = {
-            file.new.path: [each for each in self.reviewers if each.reads(file.old.path, file.new.path)]
-            for file in self._plan.files
-        }
-        self._assign([(item, reviewer) for item in self._items for reviewer in readers[item.unit.path]])
+    async def _check_section(self, items: Sequence[UnitWithEvidence], assignments: Sequence[Assignment]) -> None:
+        """The checks need every unit, so they run with the last section."""
+        await self._add_section(items, assignments)
+        self._abandon_what_is_gone()
+        if self._schedule.is_all_cut:
+            self._listener.on_planned({unit.key for unit in self._plan.units})
+            await self._check()
+        if self._second_process.is_running and items:
+            await self._models.prepare(reviewer.route for reviewer in self.reviewers)  # while that process parses
 
-    async def _add_evidence(self, items: Iterable[UnitWithEvidence]) -> None:
-        lacking = [item for item in items if item in self._lacking_evidence]
-        for start in range(0, len(lacking), _UNITS_PER_STEP):
-            some = lacking[start : start + _UNITS_PER_STEP]
-            await asyncio.to_thread(add_evidence, self.symbols, some, len(self._items))
-            self._lacking_evidence.difference_update(some)
-        self._second_process.stop()
-
-    async def _with_evidence(self, units: Sequence[Unit]) -> list[UnitWithEvidence]:
-        items = await asyncio.to_thread(with_evidence, self.symbols, units, evidence=self._wants_evidence)
-        self._reconciler.add_units(items)
-        return items
+    async def _add_section(self, items: Sequence[UnitWithEvidence], assignments: Sequence[Assignment]) -> None:
+        reconciler = self._reconciler
+        self._items += items
+        self._assign(assignments)
+        reconciler.add_units(items)
+        if not self.reviewers:
+            return
+        if self._request.fresh:
+            self._must_ask.update(assignments)
+        # These did not come from the cached review of their unit, so that review's silence cannot resolve them.
+        uncached = [
+            each
+            for each in self._earlier
+            if each.state == "open" and not each.units and reconciler.covering_units(each)
+        ]
+        await asyncio.to_thread(reconciler.compare, uncached)
+        self._must_ask.update(self._assignments_for(filter(reconciler.is_stale, uncached)))
 
     def _assign(self, assignments: Sequence[Assignment]) -> None:
         self._assignments += assignments
         self._totals.update(reviewer.key for _, reviewer in assignments)
 
-    async def _read_change(self, squad: Squad) -> None:
-        await self._list_units()
-        self._abandon_what_is_gone()
-        if not self.reviewers:
-            return
-        general, reconciler = not self._request.focus, self._reconciler
-        # These did not come from the cached review of their unit, so that review's silence cannot resolve them.
-        uncached_findings = [
-            each
-            for each in self._earlier
-            if each.state == "open" and not each.units and reconciler.covering_units(each)
-        ]
-        await asyncio.to_thread(reconciler.compare, uncached_findings)
-        must_ask = set(self._assignments) if self._request.fresh else set()
-        must_ask.update(self._assignments_for(filter(reconciler.is_stale, uncached_findings)))
-        if batches := await self._batches_of_a_large_new_change():
-            await self._read_as_gathered(squad, batches, must_ask)
-            return
-        await self._add_evidence(self._items)
-        await self._ask(squad, await self._unanswered(squad, self._assignments, must_ask), must_ask, general=general)
-
-    async def _unanswered(
-        self, squad: Squad, assignments: Sequence[Assignment], must_ask: Collection[Assignment]
-    ) -> list[Assignment]:
+    async def _recall(self, assignments: Sequence[Assignment]) -> list[Assignment]:
         """Publishes what is cached, and returns the assignments that a model has to be asked about."""
-        may_recall = [each for each in assignments if each not in must_ask]
-        missing = set(await squad.recall(may_recall, general=not self._request.focus))
-        return [each for each in assignments if each in missing or each in must_ask]
+        assert self._squad
+        self._second_process.stop()
+        may_recall = [each for each in assignments if each not in self._must_ask]
+        missing = set(await self._squad.recall(may_recall, general=not self._request.focus))
+        return [each for each in assignments if each in missing or each in self._must_ask]
 
-    async def _batches_of_a_large_new_change(self) -> list[Batch]:
-        """Packs a large change before its evidence is gathered. Returns nothing for one that has to be gathered first.
+    async def _uncached(self, assignments: Sequence[Assignment]) -> list[Assignment]:
+        """Like `_recall`, but publishes nothing."""
+        cached = await asyncio.to_thread(self._cache.get, [each for each in assignments if each not in self._must_ask])
+        return [each for each in assignments if each not in cached]
 
-        That is one whose first batches are partly cached, as they then say nothing about the price of the others, and
-        that of a save, which is held to its exact price.
-        """
-        if len(self._items) < _LARGE_CHANGE_UNITS or self._request.automatic:
-            return []
-        batches = await asyncio.to_thread(list, self._prompts.batches(self._assignments))
-        sample = [each for batch in batches[:_PRICED_BATCHES] for each in batch.assignments]
-        await self._add_evidence(dict.fromkeys(item for item, _ in sample))
-        if self._request.fresh:
-            return batches
-        cached = await asyncio.to_thread(self._cache.get, sample)
-        return [] if cached else batches
-
-    async def _read_as_gathered(self, squad: Squad, batches: Sequence[Batch], must_ask: Collection[Assignment]) -> None:
-        """Sends each batch as soon as it has its evidence. The price assumes as much evidence as the first few have."""
-        estimate = partial(self._prompts.estimate_from_sample, batches, batches[:_PRICED_BATCHES])
-        routes = {reviewer.route for batch in batches for reviewer in batch.readers}
-        self.refused = await self._listener.refusal(routes, estimate)
-        if self.refused:
-            return
-        await self._models.prepare(routes)  # or the imports would share a core with the gathering
+    async def _read_change(self, squad: Squad) -> None:
+        """Sends each part as soon as it is planned."""
         try:
             async with asyncio.TaskGroup() as group:
-                for batch in batches:
-                    await self._add_evidence(batch.items)
-                    unanswered = await self._unanswered(squad, batch.assignments, must_ask)
-                    self._asked += unanswered
-                    group.create_task(squad.read(unanswered, general=not self._request.focus, must_ask=must_ask))
+                while part := await self._schedule.next_part():
+                    self.refused = await self._listener.refusal(self._schedule.estimate)
+                    if self.refused:
+                        await self._schedule.cut_the_rest()
+                        break
+                    if not self._asked:  # or the imports would share a core with the planning
+                        await self._models.prepare(reviewer.route for _, reviewer in part)
+                    self._asked += part
+                    group.create_task(squad.read(part, general=not self._request.focus, must_ask=self._must_ask))
         except ExceptionGroup as errors:
             raise first_error(errors) from None
 
@@ -367,10 +329,16 @@ class Pipeline:
 
         stale = list(filter(needs_reading, self._earlier))
         around = (unit_around(snapshot.read(each.place.path), each.place) for each in stale)
-        await self._with_evidence(list({(unit.path, unit.line): unit for unit in around}.values()))
+        units = list({(unit.path, unit.line): unit for unit in around}.values())
+        reconciler.add_units(await asyncio.to_thread(with_evidence, self.symbols, units, evidence=self._wants_evidence))
         assignments = self._assignments_for(stale)
         self._assign(assignments)
-        await self._ask(squad, assignments, set(assignments), general=False)
+        if not assignments or self.refused:
+            return
+        self.refused = await self._listener.refusal(lambda _: asyncio.to_thread(self._prompts.estimate, assignments))
+        if not self.refused:
+            self._asked += assignments
+            await squad.read(assignments, general=False, must_ask=set(assignments))
 
     def _assignments_for(self, findings: Iterable[Finding]) -> list[Assignment]:
         """Returns what has to be asked to learn whether these findings still hold."""
@@ -382,23 +350,18 @@ class Pipeline:
         )
         return list(dict.fromkeys(assignments))
 
-    async def _ask(
-        self, squad: Squad, assignments: Sequence[Assignment], must_ask: Collection[Assignment], *, general: bool
-    ) -> None:
-        if not assignments or self.refused:
-            return
-        routes = {reviewer.route for _, reviewer in assignments}
-        self.refused = await self._listener.refusal(routes, partial(self._prompts.estimate, assignments))
-        if not self.refused:
-            self._asked += assignments
-            await squad.read(assignments, general=general, must_ask=must_ask)
-
     def _report_progress(self) -> None:
         assert self._squad
-        done = self._squad.progress
-        self._listener.on_progress({key: (done[key], total) for key, total in self._totals.items()})
+        done, uncut = self._squad.progress, len(self._schedule.uncut_files)  # each counts as one unit until it is cut
+        self._listener.on_progress({key: (done[key], total + uncut) for key, total in self._totals.items()})
+
+    def _name_what_is_left_out(self) -> None:
+        self.review.skipped = [*self._plan.skipped, *uncovered_files(self._plan, self.reviewers, self._settings)]
+        if notice := cut_notice(rule for item in self._items for rule in item.rules):
+            self.review.notice(notice)
 
     def _finish(self, squad: Squad, from_change: Collection[str]) -> None:
+        self._name_what_is_left_out()
         before = {each.id: each for each in self._earlier}
         findings = before | self._collector.findings
         outcomes = self._reconciler.reconcile(findings.values(), None if self._request.focus else squad, self._checks)
@@ -408,9 +371,9 @@ class Pipeline:
         lapsed = [each for each in outcomes if each.id in before and before[each.id].opinion and not each.opinion]
         reported = [each for each in outcomes if each.id in self._collector.findings]
         self.to_judge = [each for each in grouped([*in_scope, *reported, *lapsed]) if each.state == "open"]
-        # If it was stopped before its units were known, every reviewer stays cancelled.
-        if self._items or not self._plan.units:
-            summarize(self.review, squad, self.reviewers, self._assignments, set(self._items), self.refused)
+        uncut = self._schedule.uncut_files
+        summarize(self.review, squad, self.reviewers, self._assignments, set(self._items), self.refused, uncut)
+        self._schedule.remember_as_read(each.path for each in self.review.skipped if each.unread)
         if self.reviewers:
             paths = dict.fromkeys(unit.path for unit in self._plan.held_back)
             self.review.skipped += [Skipped(path, SYNTAX_ERROR, unread=True) for path in paths]

@@ -148,7 +148,7 @@ def _words_in(path: str, content: bytes) -> tuple[set[str], set[str]]:
     mentioned = _split(content, "")
     if language.names.extra_characters:
         mentioned |= _split(content, language.names.extra_characters)
-    matches = set(_definition_pattern(language).findall(b"\n" + content)) if language.names.definitions else set()
+    matches = set(definition_pattern(language).findall(b"\n" + content)) if language.names.definitions else set()
     return mentioned, {b"".join(groups).decode(errors="replace") for groups in matches}
 
 
@@ -164,7 +164,7 @@ def _word_bytes(extra_characters: str) -> bytes:
 
 
 @cache
-def _definition_pattern(language: Language) -> re.Pattern[bytes]:
+def definition_pattern(language: Language) -> re.Pattern[bytes]:
     """Matches the lines that may define a name. Of its groups, one holds the name and the others are empty."""
     name = _NAME.format(extra=re.escape(language.names.extra_characters))
     choices = "|".join(language.names.definitions).replace("NAME", name).replace("MODIFIERS", _MODIFIERS)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 _WORD = re.compile(r"[^\W_]+")
+_FEW_WORDS = 100  # up to here, a search for each word is quicker than reading every word of the text
 
 
 class Finder:
@@ -21,14 +22,28 @@ class Finder:
 
     def find(self, text: str) -> Iterator[tuple[int, str]]:
         """Yields the offset of each occurrence, and its value."""
-        if not self._shapes or self._shapes.keys().isdisjoint(_WORD.findall(text)):
-            return
-        for word in _WORD.finditer(text):
-            for length, offset in self._shapes.get(word[0], ()):
-                start = word.start() - offset
+        for offset, word in self._words_in(text):
+            for length, offset_in_value in self._shapes[word]:
+                start = offset - offset_in_value
                 if start >= 0 and (value := text[start : start + length]) in self._values:
                     yield start, value
                     break
 
     def values_in(self, text: str) -> set[str]:
         return {value for _, value in self.find(text)}
+
+    def _words_in(self, text: str) -> list[tuple[int, str]]:
+        """The values' longest words, with their offsets, in order."""
+        if len(self._shapes) <= _FEW_WORDS:
+            return sorted((offset, word) for word in self._shapes for offset in _offsets(word, text))
+        return [(word.start(), word[0]) for word in _WORD.finditer(text) if word[0] in self._shapes]
+
+
+def _offsets(word: str, text: str) -> Iterator[int]:
+    """Where it stands as a whole word."""
+    offset = text.find(word)
+    while offset >= 0:
+        end = offset + len(word)
+        if not text[offset - 1 : offset].isalnum() and not text[end : end + 1].isalnum():
+            yield offset
+        offset = text.find(word, end)

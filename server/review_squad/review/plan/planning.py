@@ -1,9 +1,7 @@
 """Turns a scope into the units that are to be read, and names what is not. No model is involved."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from threading import Event
 
 from review_squad.domain.request import ReviewRequest
 from review_squad.domain.result import Skipped
@@ -24,31 +22,49 @@ WARM_FILES = 60
 SYNTAX_ERROR = "has a new syntax error, and waits for the next save"
 
 
-@dataclass
 class ReviewPlan:
-    snapshot: Snapshot
-    files: list[FileChange]
-    units: list[Unit]
-    held_back: list[Unit]  # half-written, so only the built-in checks read them
-    skipped: list[Skipped]
-    notices: Sequence[str] = ()
-    base: str | None = None  # the revision that the change is compared with
+    """A change, and the units of the files that have been added so far."""
 
+    def __init__(self, change: Change, *, automatic: bool = False) -> None:
+        self.snapshot, self.files, self.notices = change.snapshot, change.files, change.notices
+        self.base = change.base  # the revision that the change is compared with
+        self.units: list[Unit] = []
+        self.held_back: list[Unit] = []  # half-written, so only the built-in checks read them
+        self.skipped = list(change.skipped)
+        self._automatic = automatic
+        self._cut: dict[str, _CutFile] = {}  # by path
 
-def plan_review(
-    working: Snapshot, request: ReviewRequest, change: Change | None = None, stopped: Event | None = None
-) -> ReviewPlan:
-    """A thread cannot be cancelled, so this raises CancelledError soon after `stopped` is set."""
-    change = change or read_change(working, request.scope)
-    plan = ReviewPlan(change.snapshot, change.files, [], [], list(change.skipped), change.notices, change.base)
-    for file in change.files:
-        if stopped and stopped.is_set():
-            raise CancelledError
+    def units_in(self, file: FileChange) -> list[Unit]:
+        """Those that reviewers are to read, whether or not the file has been added. The first call parses it."""
+        return self._cut_file(file).units
+
+    def add(self, file: FileChange) -> list[Unit]:
+        cut = self._cut_file(file)
+        self.units += cut.units
+        self.held_back += cut.held_back
+        self.skipped += _left_out(file, [*cut.units, *cut.held_back])
+        return cut.units
+
+    def _cut_file(self, file: FileChange) -> "_CutFile":
+        if cut := self._cut.get(file.new.path):
+            return cut
         units = units_of(file)
-        waiting = _half_written(file, units) if request.automatic else set()
-        plan.units += [unit for unit in units if unit not in waiting]
-        plan.held_back += [unit for unit in units if unit in waiting]
-        plan.skipped += _left_out(file, units)
+        waiting = _half_written(file, units) if self._automatic else set()
+        cut = _CutFile([each for each in units if each not in waiting], [each for each in units if each in waiting])
+        return self._cut.setdefault(file.new.path, cut)  # another thread may have been quicker
+
+
+@dataclass(frozen=True)
+class _CutFile:
+    units: list[Unit]
+    held_back: list[Unit]
+
+
+def plan_review(working: Snapshot, request: ReviewRequest, change: Change | None = None) -> ReviewPlan:
+    """Plans the whole change at once."""
+    plan = ReviewPlan(change or read_change(working, request.scope), automatic=request.automatic)
+    for file in plan.files:
+        plan.add(file)
     return plan
 
 
@@ -83,16 +99,11 @@ def _half_written(file: FileChange, units: Sequence[Unit]) -> set[Unit]:
 
 def with_evidence(symbols: Symbols, units: Sequence[Unit], *, evidence: bool = True) -> list[UnitWithEvidence]:
     """Adds related code and the project's rules to each unit, unless `evidence` is off."""
-    items = with_rules(symbols.snapshot, units, wanted=evidence)
+    rules = rules_for(symbols.snapshot, {unit.path for unit in units}) if evidence else {}
+    items = [UnitWithEvidence(unit, Evidence(), rules.get(unit.path, ())) for unit in units]
     if evidence:
         add_evidence(symbols, items, len(items))
     return items
-
-
-def with_rules(snapshot: Snapshot, units: Sequence[Unit], *, wanted: bool) -> list[UnitWithEvidence]:
-    """Adds the project's rules to each unit, if they are wanted. Its evidence is empty until `add_evidence`."""
-    rules = rules_for(snapshot, {unit.path for unit in units}) if wanted else {}
-    return [UnitWithEvidence(unit, Evidence(), rules.get(unit.path, ())) for unit in units]
 
 
 def add_evidence(symbols: Symbols, items: Sequence[UnitWithEvidence], in_change: int) -> None:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from review_squad import prompts
 from review_squad.domain.text import one_line, shorten
 from review_squad.review.plan.batches import UnitWithEvidence, quoted
+from review_squad.review.plan.planning import ReviewPlan
 from review_squad.review.plan.units.unit import Unit
 
 MAX_MAP_CHARS = 1800
@@ -35,30 +36,34 @@ class _Entry:
 
 
 class ChangeMap:
-    """The cost of `render` grows with the part, and not with the whole change."""
+    """Only the files that a map names are cut into units, so its cost grows with the part and not with the change."""
 
-    def __init__(self, units: Sequence[Unit]) -> None:
-        self._units = set(units)
-        self._by_path: dict[str, list[Unit]] = defaultdict(list)
-        for unit in units:
-            self._by_path[unit.path].append(unit)
-        self._symbols = {path: _symbols_of(own) for path, own in self._by_path.items()}
+    def __init__(self, plan: ReviewPlan) -> None:
+        self._plan = plan
+        self._files = {file.new.path: file for file in plan.files}
+
+    def is_whole(self, batch: Sequence[UnitWithEvidence]) -> bool:
+        """Whether these are all the units of the change."""
+        counts = Counter(item.unit.path for item in batch if item.unit.file)
+        return all(counts[path] == len(self._units_in(path)) for path in self._files)
 
     def render(self, batch: Sequence[UnitWithEvidence], most_chars: int) -> str:
         """Returns the map for one part, or nothing if the part holds all of the change or none of it."""
-        own = [item.unit for item in batch if item.unit in self._units]
-        if len(own) in (0, len(self._units)):
-            return ""
         here: dict[str, list[Unit]] = defaultdict(list)
-        for unit in own:
+        for unit in (item.unit for item in batch if item.unit.file):
             here[unit.path].append(unit)
+        if not here or self.is_whole(batch):
+            return ""
         related = (excerpt.source.path for item in batch for excerpt in item.evidence.core.excerpts)
-        divided = [path for path in here if len(here[path]) < len(self._by_path[path])]
+        divided = [path for path in here if len(here[path]) < len(self._units_in(path))]
         # Where room is short, the files that this part shows in full matter least.
-        others = (path for path in chain(related, self._by_path) if path in self._by_path and path not in here)
+        others = (path for path in chain(related, self._files) if path in self._files and path not in here)
         entries: dict[str, _Entry] = {}
+        only_layout = set()
         for path in chain(divided, others, here):
-            if path in entries:
+            if not self._units_in(path):
+                only_layout.add(path)
+            if path in entries or path in only_layout:
                 continue
             entry = self._entry(path, here.get(path, []))
             most_chars -= entry.size
@@ -66,10 +71,14 @@ class ChangeMap:
                 break
             entries[path] = entry
         files = [entries[path] for path in sorted(entries)]
-        return prompts.render("review/map", files=files, more=len(self._by_path) - len(entries))
+        return prompts.render("review/map", files=files, more=len(self._files) - len(only_layout) - len(entries))
+
+    def _units_in(self, path: str) -> list[Unit]:
+        return self._plan.units_in(self._files[path])
 
     def _entry(self, path: str, units_here: Sequence[Unit]) -> _Entry:
-        units, symbols, here = self._by_path[path], self._symbols[path], _symbols_of(units_here)
+        units = self._units_in(path)
+        symbols, here = _symbols_of(units), _symbols_of(units_here)
         only_here = {symbol for symbol in here if here[symbol] == symbols[symbol]}
         return _Entry(
             quoted(path),

@@ -12,11 +12,11 @@ from itertools import pairwise
 from review_squad.domain.text import CHARS_PER_TOKEN
 from review_squad.languages.table import is_test
 from review_squad.review.plan.batches import UnitWithEvidence
+from review_squad.review.plan.file_groups import FEW
 from review_squad.review.plan.units.cutting import row_size
 
 BATCH_TOKENS = 8000  # of the change itself. Smaller batches see less of a change; larger ones delay the first finding.
 _MARKUP_CHARS = 30  # around a unit, or in one of its notes
-_FEW = 4  # a symbol with more changed users than this is a common helper, and one with more definitions is ambiguous
 _OPEN_BATCHES = 8  # the latest batches, in which a cluster may still find room
 _MAX_EVENED_BATCHES = 10
 
@@ -91,7 +91,7 @@ def _links(items: Sequence[UnitWithEvidence]) -> list[_Link]:
         in_tests = [user for user in users if is_test(items[user].unit.path)]
         in_code = [user for user in users if not is_test(items[user].unit.path)]
         tests += [(definer, user) for user in in_tests]
-        (calls if len(in_code) <= _FEW else common).extend((definer, user) for user in in_code)
+        (calls if len(in_code) <= FEW else common).extend((definer, user) for user in in_code)
     return [*same_symbol, *calls, *same_file, *tests, *common]
 
 
@@ -108,7 +108,7 @@ def _users_by_definer(items: Sequence[UnitWithEvidence]) -> dict[int, list[int]]
         # The evidence is resolved by import and type, so it tells which of several definitions is meant.
         resolved = {item.unit.path, *(excerpt.source.path for excerpt in item.evidence.core.excerpts)}
         for found in candidates:
-            if len(found) > _FEW:
+            if len(found) > FEW:
                 continue
             for definer in found:
                 if definer != position and (len(found) == 1 or items[definer].unit.path in resolved):

@@ -11,7 +11,6 @@ from review_squad.domain.finding import CHECKS, Finding
 from review_squad.domain.text import CHARS_PER_TOKEN, shorten
 from review_squad.findings.by_line import ByLine
 from review_squad.findings.grouping import grouped
-from review_squad.languages.table import is_test
 from review_squad.models.client import Models
 from review_squad.models.task import Task
 from review_squad.privacy.secrets import masked
@@ -26,15 +25,13 @@ from review_squad.review.plan.batches import (
     render_tests,
 )
 from review_squad.review.plan.evidence.ranking import Evidence
-from review_squad.review.plan.units.cutting import row_size
-from review_squad.review.plan.units.unit import Unit
 from review_squad.review.reply import SUBMIT_REVIEW, Submission
-from review_squad.review.reviewers import CORRECTNESS_REVIEWER, TESTS_REVIEWER, Reviewer
+from review_squad.review.reviewers import TESTS_REVIEWER, Reviewer
 from review_squad.review.run.cache import Assignment
 from review_squad.review.run.change_map import MAX_MAP_CHARS, ChangeMap
 from review_squad.review.run.collector import FindingCollector
 from review_squad.review.run.packing import pack
-from review_squad.review.run.relevance import is_outside_role
+from review_squad.review.run.relevance import is_test_code, with_nothing_to_read
 from review_squad.review.tools import reading_tools
 from review_squad.review.tools.versions import Baseline
 from review_squad.syntax.symbols import Symbols
@@ -73,7 +70,7 @@ class SharedPart:
 
 
 class PromptBuilder:
-    """`units` are those of the whole change, cached or not, and `intent` is as `intent_of` returns it."""
+    """`intent` is as `intent_of` returns it."""
 
     def __init__(
         self,
@@ -82,13 +79,13 @@ class PromptBuilder:
         collector: FindingCollector,
         *,
         reviewers: Sequence[Reviewer],
-        units: Sequence[Unit],
+        change_map: ChangeMap,
         focus: str,
         intent: str,
         baseline: Baseline | None,
     ) -> None:
         self._settings, self._models, self._collector = models.settings, models, collector
-        self._reviewers, self._units, self._intent = reviewers, units, intent
+        self._reviewers, self._map, self._intent = reviewers, change_map, intent
         self._focus = masked(focus)
         self._tools = reading_tools(symbols, models.settings.deny_tools, baseline)
 
@@ -108,7 +105,7 @@ class PromptBuilder:
 
         Evidence fills the room that the rest leaves, down to the worth `least`.
         """
-        overview = self._map.render(batch, min(MAX_MAP_CHARS, self._extra_chars))
+        overview = self.overview(batch)
         own = len(self.batch_alone([replace(item, evidence=Evidence()) for item in batch]))
         room = (REQUEST_TOKENS - _FIXED_TOKENS) * CHARS_PER_TOKEN - own - len(self._intent_block) - len(overview)
         room = max(room, _MIN_EVIDENCE_TOKENS * CHARS_PER_TOKEN)
@@ -136,6 +133,9 @@ class PromptBuilder:
         earlier = [each for each in listed if (each.place.path, each.place.line) in shown or units.on(each.place)]
         return render_change(batch, earlier)
 
+    def overview(self, batch: Sequence[UnitWithEvidence]) -> str:
+        return self._map.render(batch, min(MAX_MAP_CHARS, self._extra_chars))
+
     def task(self, shared: SharedPart, reviewer: Reviewer) -> Task[Submission]:
         role = prompts.render("review/role", reviewer=reviewer, focus=self._focus, language=self._settings.language)
         tests = shared.tests if reviewer.key == TESTS_REVIEWER else ""
@@ -154,17 +154,12 @@ class PromptBuilder:
 
     def estimate(self, assignments: Sequence[Assignment]) -> float | None:
         """Returns the likely price in USD if no reviewer calls a tool, or None if no route has a known price."""
-        return self._price((batch.readers, self._tokens(batch)) for batch in self.batches(assignments))
+        return self.price((batch.readers, self.tokens(batch)) for batch in self.batches(assignments))
 
-    def estimate_from_sample(self, batches: Sequence[Batch], sample: Sequence[Batch]) -> float | None:
-        """Like `estimate`, while only `sample` has its evidence. Each batch counts with its own lines and readers."""
-        beside_lines = sum(self._tokens(batch) - _tokens_of_lines(batch) for batch in sample) // len(sample)
-        return self._price((batch.readers, _tokens_of_lines(batch) + beside_lines) for batch in batches)
-
-    def _tokens(self, batch: Batch) -> int:
+    def tokens(self, batch: Batch) -> int:
         return len(self.shared(batch.items, batch.readers).text) // CHARS_PER_TOKEN + _FIXED_TOKENS
 
-    def _price(self, requests: Iterable[tuple[Sequence[Reviewer], int]]) -> float | None:
+    def price(self, requests: Iterable[tuple[Sequence[Reviewer], int]]) -> float | None:
         """Takes the readers of each batch, and the tokens that each of them is sent."""
         prices = []
         for reviewers, tokens in requests:
@@ -179,8 +174,8 @@ class PromptBuilder:
     def _fewest_requests(self, items: Sequence[UnitWithEvidence], reviewers: Sequence[Reviewer]) -> list[Batch]:
         """Tests go with the code that they test, unless batches of their own, which fewer reviewers read, cost less."""
         together = [self._with_readers(each, reviewers) for each in self._packed(items, reviewers)]
-        tests = [item for item in items if is_test(item.unit.path)]
-        code = [item for item in items if not is_test(item.unit.path)]
+        tests = [item for item in items if is_test_code(item.unit.path)]
+        code = [item for item in items if not is_test_code(item.unit.path)]
         if len(together) == 1 or not tests or not code:
             return together
         packed = [*self._packed(code, reviewers), *self._packed(tests, reviewers)]
@@ -189,9 +184,7 @@ class PromptBuilder:
 
     def _with_readers(self, items: list[UnitWithEvidence], reviewers: Sequence[Reviewer]) -> Batch:
         """Leaves a reviewer out only where correctness reads the batch, and it has no finding there to judge again."""
-        left_out = []
-        if any(each.key == CORRECTNESS_REVIEWER for each in reviewers):
-            left_out = [each for each in reviewers if all(is_outside_role(item, each) for item in items)]
+        left_out = with_nothing_to_read(reviewers, [(item.unit.path, item.rules) for item in items])
         if left_out:
             known = (each for path in {item.unit.path for item in items} for each in self._collector.known(path))
             with_findings = {each.reviewer for each in known if each.state == "open"}
@@ -204,7 +197,7 @@ class PromptBuilder:
         tokens = REQUEST_TOKENS - _FIXED_TOKENS - (rule_chars + len(self._intent_block)) // CHARS_PER_TOKEN
         tokens = max(tokens, REQUEST_TOKENS // 2)  # long rules must not crowd out the code
         window_room = self._window_room(reviewers)
-        if len(items) == len(self._units):
+        if self._map.is_whole(items):
             batches = pack(items, int(min(tokens, window_room) * _WHOLE_CHANGE_SHARE))
             if len(batches) == 1:  # the whole change needs no map
                 return batches
@@ -226,10 +219,6 @@ class PromptBuilder:
         return render_intent(shorten(self._intent, self._extra_chars))
 
     @cached_property
-    def _map(self) -> ChangeMap:
-        return ChangeMap(self._units)
-
-    @cached_property
     def _dismissals(self) -> list[Finding]:
         """The latest dismissal of each kind and reason, the newest first. Those in private files are left out."""
         dismissed = grouped(self._collector.store.findings.where("state", "dismissed"))
@@ -238,9 +227,3 @@ class PromptBuilder:
         sendable.sort(key=lambda each: each.history[-1].at)
         latest = {(each.kind or each.title, each.history[-1].reason): each for each in sendable}
         return list(latest.values())[::-1][:MAX_DISMISSALS]
-
-
-def _tokens_of_lines(batch: Batch) -> int:
-    """A line that several units show is sent once."""
-    rows = {(item.unit.path, row) for item in batch.items for row in item.unit.rows}
-    return sum(row_size(row) for _, row in rows) // CHARS_PER_TOKEN

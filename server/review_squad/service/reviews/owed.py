@@ -34,9 +34,9 @@ class OwedTracker:
 
     def sending(self, paths: Collection[str]) -> None:
         """Marks the files that a command is about to send, so that they stay owed if the process dies."""
-        if not self._request.automatic:
-            self._promised.update(paths)
-            self._owed.promise(self._request, paths, self._began, self._head())
+        if not self._request.automatic and (new := set(paths) - self._promised):
+            self._promised |= new
+            self._owed.promise(self._request, sorted(new), self._began, self._head())
 
     def ended(self, review: Review, *, declined: bool) -> None:
         if not self._tracked:

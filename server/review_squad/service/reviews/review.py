@@ -21,7 +21,7 @@ from review_squad.domain.result import Review, Usage
 from review_squad.domain.text import count, dollars
 from review_squad.findings.locate import refreshed
 from review_squad.models.client import Models
-from review_squad.review.pipeline import Listener, Pipeline
+from review_squad.review.pipeline import Estimate, Listener, Pipeline
 from review_squad.review.run.reconciler import restore_working_verdicts
 from review_squad.service.operations import Operation
 from review_squad.service.reviews.findings import with_visible_opinions
@@ -29,7 +29,7 @@ from review_squad.service.reviews.last import LastReview, last_review, save_last
 from review_squad.service.reviews.owed import FAILED, STOPPED, OwedTracker
 from review_squad.service.reviews.ruling import ruled, settings_for
 from review_squad.service.reviews.unplaced import sort_out_unplaced
-from review_squad.service.setup.spending import needs_confirmation
+from review_squad.service.setup.spending import ASK_ABOVE_USD, needs_confirmation
 from review_squad.service.workspace import Workspace
 
 NO_MODEL = "No model is set, so only the built-in checks run. To add one: review-squad setup"
@@ -191,26 +191,26 @@ class ReviewRun:
         self.review = replace(last.review, findings=findings, usage=Usage(), notices=list(last.review.notices))
         return True
 
-    async def _refusal(self, routes: Collection[str], estimate: Callable[[], float | None]) -> str | None:
+    async def _refusal(self, estimate: Estimate) -> str | None:
         """Returns a reason to send nothing, or None to go ahead."""
         if reason := self._hold_back():
             return reason
         reason = await (self._over_save_limit(estimate) if self.request.automatic else self._declined(estimate))
         self.refused_for_price = reason is not None
         if not reason:
-            self._owed.sending({unit.path for unit in self.pipeline.units})
+            self._owed.sending(self.pipeline.paths)
         return reason
 
-    async def _over_save_limit(self, estimate: Callable[[], float | None]) -> str | None:
-        usd = await asyncio.to_thread(estimate)
+    async def _over_save_limit(self, estimate: Estimate) -> str | None:
+        usd = await estimate(self.settings.on_save_max_usd)
         if usd is None or usd <= self.settings.on_save_max_usd:
             return None
         return f"It would cost about {dollars(usd)}, more than on_save_max_usd, so it waits for a review command."
 
-    async def _declined(self, estimate: Callable[[], float | None]) -> str | None:
+    async def _declined(self, estimate: Estimate) -> str | None:
         if not self._confirm:
             return None
-        usd = await asyncio.to_thread(estimate)
+        usd = await estimate(ASK_ABOVE_USD)
         if usd is None or not needs_confirmation(usd):
             return None
         scope = await asyncio.to_thread(self._scope_in_words)

@@ -1,0 +1,213 @@
+"""Plans a change a step at a time, so that its first requests need not wait for the rest.
+
+Files are cut into units in sections, each larger than the last. A section is packed into batches, and each batch then
+gets its evidence and is looked up in the cache. A small change is one section, and one step. The steps are taken in a
+fixed order, so no request depends on timing.
+"""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from itertools import chain
+from threading import Event
+
+from review_squad.domain.request import ReviewRequest
+from review_squad.repo.change import FileChange
+from review_squad.review.plan.batches import UnitWithEvidence
+from review_squad.review.plan.evidence.ranking import Evidence
+from review_squad.review.plan.file_groups import file_groups
+from review_squad.review.plan.planning import ReviewPlan, add_evidence
+from review_squad.review.plan.rules.selection import Rule, rules_for
+from review_squad.review.plan.sketch import Sketch, sketch_of
+from review_squad.review.reviewers import Reviewer
+from review_squad.review.run.cache import Assignment
+from review_squad.review.run.forecast import Forecast
+from review_squad.review.run.prompt_builder import Batch, PromptBuilder
+from review_squad.review.run.read_files import ReadFiles
+from review_squad.review.run.relevance import with_nothing_to_read
+from review_squad.syntax.symbols import Symbols
+
+_MIN_GROUPED_FILES = 12
+_FIRST_SECTION_UNITS = 100  # from here on, the number of units no longer decides how much evidence each gets
+_SECTION_GROWTH = 3  # each section ends in a batch that is not full, so there should be few
+_MIN_STEPPED_LINES = 350  # changed lines. A smaller change gets all its evidence first, which then helps to pack it.
+_UNITS_PER_CALL = 50  # of gathering evidence, which cannot be stopped within a call
+_PRICED_PARTS = 4
+_FORECAST_ERROR = 1.5  # the most, as a factor, by which we expect a forecast to miss
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What the review does as its schedule goes on."""
+
+    on_section: Callable[[Sequence[UnitWithEvidence], Sequence[Assignment]], Awaitable[None]]  # before its evidence
+    unanswered: Callable[[Sequence[Assignment]], Awaitable[list[Assignment]]]  # those that are not cached
+
+
+class Schedule:
+    """A *part* is some assignments that have their evidence and are not cached. It is mostly one batch."""
+
+    def __init__(
+        self,
+        plan: ReviewPlan,
+        request: ReviewRequest,
+        reviewers: Sequence[Reviewer],
+        symbols: Symbols,
+        prompts: PromptBuilder,
+        read_files: ReadFiles,
+        steps: Steps,
+        stopped: Event,
+    ) -> None:
+        self._items: list[UnitWithEvidence] = []
+        self._plan, self._request, self._reviewers, self._symbols = plan, request, reviewers, symbols
+        self._prompts, self._read_files, self._steps, self._stopped = prompts, read_files, steps, stopped
+        self._wants_evidence = request.evidence and bool(reviewers)
+        self._rules: dict[str, tuple[Rule, ...]] = {}
+        self._sketches: dict[str, Sketch] = {}
+        self._read_before: set[str] = set()
+        self._groups = [plan.files]  # not cut yet. Even an empty change has one section.
+        self._waiting: deque[Batch] = deque()  # packed, but without evidence
+        self._partly_cached: list[Assignment] = []  # what is left of such batches, to be packed anew
+        self._parts: list[list[Assignment]] = []
+        self._taken = 0
+        self._has_hit_cache = False
+        self._forecast = Forecast(prompts)
+
+    @property
+    def is_all_cut(self) -> bool:
+        return not self._groups
+
+    @property
+    def uncut_files(self) -> list[FileChange]:
+        return list(chain(*self._groups))
+
+    async def next_part(self) -> list[Assignment] | None:
+        """Plans until another part is ready. Returns None when there is no more."""
+        while self._taken == len(self._parts):
+            if not await self._take_step():
+                return None
+        self._taken += 1
+        return self._parts[self._taken - 1]
+
+    async def cut_the_rest(self) -> None:
+        """For a review that sends no more. The checks and the account of the change still need every unit."""
+        while self._groups:
+            await self._cut_section()
+
+    async def estimate(self, limit: float) -> float | None:
+        """Returns the likely price of all parts. It plans ahead where a forecast is too rough to compare with `limit`.
+
+        That is so near the limit, and above it if some of the change is cached, as nothing tells how much.
+        """
+        usd = await asyncio.to_thread(self._price)
+        if usd is None or usd * _FORECAST_ERROR < limit:
+            return usd
+        is_near = usd < limit * _FORECAST_ERROR
+        while is_near or self._has_hit_cache or self._read_before or len(self._parts) < _PRICED_PARTS:
+            if not await self._take_step():
+                break
+        return await asyncio.to_thread(self._price)
+
+    def remember_as_read(self, unread: Iterable[str]) -> None:
+        self._read_files.remember(self._sketches.keys() - self._read_before - set(unread))
+
+    def _price(self) -> float | None:
+        """A file that was read before counts as cached, until its turn shows otherwise."""
+        waiting = [each for each in self._waiting if not self._was_read(item.unit.path for item in each.items)]
+        uncut: Counter[tuple[Reviewer, ...]] = Counter()
+        for file in self.uncut_files:
+            path = file.new.path
+            if path not in self._read_before:
+                readers = self._readers(file)
+                idle = with_nothing_to_read(readers, [(path, self._rules.get(path, ()))])
+                uncut[tuple(each for each in readers if each not in idle)] += self._sketches[path].size
+        return self._forecast.price(self._parts, self._partly_cached, waiting, uncut)
+
+    def _was_read(self, paths: Iterable[str]) -> bool:
+        return self._read_before.issuperset(paths)
+
+    async def _take_step(self) -> bool:
+        """Returns False if there was none left."""
+        if self._waiting:
+            await self._prepare(self._waiting.popleft().assignments)
+        elif self._groups:
+            assignments = await self._cut_section()
+            if self._is_one_step():
+                await self._prepare(assignments)
+            else:
+                self._waiting += await asyncio.to_thread(list, self._prompts.batches(assignments))
+        else:
+            return False
+        return True
+
+    def _is_one_step(self) -> bool:
+        """A save is held to its exact price, so it sends nothing before all is planned."""
+        changed_lines = sum(row.sign != " " for item in self._items for row in item.unit.rows)
+        return self._request.automatic or (self.is_all_cut and changed_lines < _MIN_STEPPED_LINES)
+
+    async def _cut_section(self) -> list[Assignment]:
+        files, self._groups = await asyncio.to_thread(self._next_section)
+        items, assignments = [], []
+        for file in sorted(files, key=lambda each: each.new.path):
+            rules, readers = self._rules.get(file.new.path, ()), self._readers(file)
+            own = [UnitWithEvidence(unit, Evidence(), rules) for unit in self._plan.add(file)]
+            items += own
+            assignments += [(item, reviewer) for item in own for reviewer in readers]
+        self._items += items
+        await self._steps.on_section(items, assignments)
+        return assignments
+
+    def _next_section(self) -> tuple[list[FileChange], list[list[FileChange]]]:
+        """Cuts the next groups into units. Returns their files, and the groups that are left."""
+        groups = deque(self._groups if self._items else self._all_groups())
+        wanted = max(_FIRST_SECTION_UNITS, _SECTION_GROWTH * len(self._items))
+        files: list[FileChange] = []
+        # A last group on its own would make batches that are far from full.
+        while groups and (wanted > 0 or len(groups) == 1):
+            for file in groups.popleft():
+                if self._stopped.is_set():  # a thread cannot be cancelled
+                    raise CancelledError
+                wanted -= len(self._plan.units_in(file))
+                files.append(file)
+        return files, list(groups)
+
+    def _all_groups(self) -> list[list[FileChange]]:
+        """Those with a file that was not read before come first, so that an edit is asked about soon."""
+        files = self._plan.files
+        if self._wants_evidence:
+            self._rules = rules_for(self._plan.snapshot, {file.new.path for file in files})
+        if len(files) < _MIN_GROUPED_FILES or self._request.automatic or not self._reviewers:
+            return [files]
+        self._sketches = {file.new.path: sketch_of(file) for file in files}
+        read_before = self._read_files.recall(files, self._rules)
+        self._read_before = set() if self._request.fresh else read_before
+        groups = file_groups(files, list(self._sketches.values()))
+        return sorted(groups, key=lambda group: self._was_read(file.new.path for file in group))
+
+    def _readers(self, file: FileChange) -> list[Reviewer]:
+        return [each for each in self._reviewers if each.reads(file.old.path, file.new.path)]
+
+    async def _prepare(self, assignments: Sequence[Assignment]) -> None:
+        """Gathers the evidence of these, and makes a part of what is not cached."""
+        items = list(dict.fromkeys(item for item, _ in assignments))
+        for start in range(0, len(items) if self._wants_evidence else 0, _UNITS_PER_CALL):
+            await asyncio.to_thread(
+                add_evidence, self._symbols, items[start : start + _UNITS_PER_CALL], len(self._items)
+            )
+        unanswered = await self._steps.unanswered(assignments) if assignments else []
+        if len(unanswered) < len(assignments):
+            self._has_hit_cache = True
+            self._partly_cached += unanswered
+        else:
+            await self._add_part(unanswered)
+        if not self._waiting:
+            await self._add_part(self._partly_cached)
+            self._partly_cached = []
+
+    async def _add_part(self, assignments: list[Assignment]) -> None:
+        if assignments and self._groups:  # its map names files of later sections, which must not be cut on the loop
+            await asyncio.to_thread(self._prompts.overview, list(dict.fromkeys(item for item, _ in assignments)))
+        if assignments:
+            self._parts.append(assignments)
