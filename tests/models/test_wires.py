@@ -55,6 +55,12 @@ async def test_the_cache_marker_follows_the_shared_part(model, route, api, marke
     assert (brief["text"], marker in brief) == ("Role: tester", False)
 
 
+async def test_each_stable_part_is_a_block_and_the_first_and_last_are_marked(model):
+    body = await sent(model, "anthropic/claude-sonnet-5-6", "anthropic", shared="abcd", stable_ends=(1, 2, 3))
+    blocks = [(each["text"].strip(), "cache_control" in each) for each in body["messages"][0]["content"]]
+    assert blocks == [("a", True), ("b", False), ("c", True), ("d", True), ("Role: tester", False)]
+
+
 @pytest.mark.parametrize(
     ("route", "api", "field"),
     [

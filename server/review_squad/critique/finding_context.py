@@ -1,7 +1,7 @@
 """What someone needs to judge a finding: its code, the change, and the definitions that it names."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from review_squad import prompts
@@ -25,7 +25,6 @@ from review_squad.syntax.symbols import Symbols
 
 CITED_BUDGET = 1500
 MAX_CHANGED_TESTS = 8  # units that are shown with a finding about tests
-_NUMBERED_LINE = re.compile(r"(\d+)(?:[:-] ?| [ +])(.*)")
 
 
 def version_with(working: Snapshot, finding: Finding) -> tuple[Snapshot, Finding]:
@@ -95,23 +94,6 @@ def _changes_in_evidence(items: Sequence[UnitWithEvidence], changed: Sequence[Un
     own = {item.unit for item in items}
     others = (unit for unit in changed if unit not in own)
     return [unit for unit in others if any((unit.path, row.line) in shown for row in unit.rows if row.sign != " ")]
-
-
-def render_tool_results(results: Iterable[tuple[str, str, str]], shown: str) -> Iterator[str]:
-    """Writes out tool calls with their output, less the numbered lines that `shown` or an earlier result has."""
-    seen = {_numbered(line) for line in shown.split("\n")}
-    for name, arguments, output in results:
-        lines = output.split("\n")
-        new = [line for line in lines if not _numbered(line) or _numbered(line) not in seen]
-        seen.update(map(_numbered, lines))
-        if new:
-            yield prompts.render("critique/tool_result", result=(name, arguments, "\n".join(new)))
-
-
-def _numbered(line: str) -> tuple[str, str] | None:
-    """The number and code of a line of source, as a batch or a tool writes it."""
-    found = _NUMBERED_LINE.fullmatch(line)
-    return (found[1], found[2].strip()) if found else None
 
 
 def render_finding(finding: Finding) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from review_squad.critique.finding_context import finding_context, render_finding, render_tool_results
+from review_squad.critique.finding_context import finding_context, render_finding
 from review_squad.critique.opinion import Judgement, Subject, second_opinion
 from review_squad.critique.reconsider import author_of, reconsider
 from review_squad.domain.errors import SquadError
@@ -25,6 +25,7 @@ from review_squad.review.plan.units.unit import Unit
 from review_squad.review.reply import ReportedFinding
 from review_squad.review.run.collector import FindingCollector
 from review_squad.review.tools import replay
+from review_squad.review.tools.shown_results import render_tool_results
 from review_squad.store.repository import Store
 from review_squad.syntax.symbols import Symbols
 

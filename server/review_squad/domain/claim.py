@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from review_squad.domain.finding import Place, Severity, at_least
+from review_squad.domain.finding import Finding, Place, Severity, at_least
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,13 @@ class Claim:
     unit: str | None = None  # the key of the changed unit that holds it, if that unit's review is cached
     causes: tuple[str, ...] = ()  # the changed symbols that led to it, if it lies outside them
     finding: str | None = None  # for a cached claim: the id that it was given
+
+
+def repeated(finding: Finding, reviewer: str, route: str) -> Claim:
+    """The claim that an earlier finding holds as it stands."""
+    severity = capped(reviewer, finding.kind, finding.reported_severity)
+    words = finding.title, finding.why, finding.kind, finding.replacement
+    return Claim(reviewer, finding.place, severity, *words, same_as=finding.id, route=route)
 
 
 def capped(reviewer: str, kind: str | None, severity: Severity) -> Severity:

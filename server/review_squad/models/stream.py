@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -139,10 +140,13 @@ class Attempt:
         first_request = self.first_request
         content: str | list[parts.UserContent]
         if first_request.shared and self._connection.marks_cache:
-            shared, cut = first_request.shared, self._task.stable_chars
-            stable, rest = shared[:cut], shared[cut:]
-            content = [stable, parts.CachePoint()] if stable else []
-            content += [f"{rest}\n\n", parts.CachePoint(), first_request.brief]
+            shared, ends = first_request.shared, self._task.stable_ends
+            content = []
+            for start, end in pairwise([0, *ends]):
+                content.append(shared[start:end])  # a cached prefix is found only at the end of a block
+                if end in (ends[0], ends[-1]):  # four may be marked, and later turns take one
+                    content.append(parts.CachePoint())
+            content += [f"{shared[max(ends, default=0) :]}\n\n", parts.CachePoint(), first_request.brief]
         else:  # one string, as not every server takes a list
             content = "\n\n".join(filter(None, [first_request.shared, first_request.brief]))
         system = [parts.SystemPromptPart(first_request.system)] if first_request.system else []

@@ -45,7 +45,7 @@ class Task(Generic[Result]):
     result: ResultTool[Result]
     max_tokens: int
     tools: Sequence[Tool] = ()
-    stable_chars: int = 0  # the start of `shared` that a later task is likely to repeat; it is cached by itself too
+    stable_ends: Sequence[int] = ()  # offsets in `shared` up to which a later task is likely to repeat it
     effort: Effort | None = None
     room_to_think: bool = False  # thinking comes on top of `max_tokens`, and the limit grows after a cut-off
     max_turns: int = 8

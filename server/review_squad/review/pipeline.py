@@ -144,7 +144,7 @@ class Pipeline:
         tasks = []
         while part := await self._schedule.next_part():
             for batch in self._prompts.batches(part):
-                shared = self._prompts.shared(batch.items, batch.readers)
+                shared = await self._prompts.shared_after_earlier_reviews(batch)
                 tasks += [self._prompts.task(shared, reviewer) for reviewer in batch.readers]
         self._name_what_is_left_out()
         return tasks, await self._schedule.estimate(0)

@@ -63,6 +63,7 @@ class ReportedFinding(BaseModel):
 
 class Submission(BaseModel):
     findings: list[ReportedFinding]
+    still_open: list[Annotated[str, BeforeValidator(str)]] | None = None  # ids of earlier findings, as they stand
     verdict: str = at_most(300, default="")
 
 

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from review_squad import prompts
-from review_squad.domain.claim import Claim
-from review_squad.domain.finding import Place
+from review_squad.domain.claim import Claim, repeated
+from review_squad.domain.finding import CHECKS, Finding, Place
 from review_squad.domain.result import Unplaced
 from review_squad.findings.anchors import Anchor, anchors_for, in_deleted_file
 from review_squad.models.client import Models
@@ -24,6 +24,7 @@ from review_squad.review.reply import ReportedFinding, Submission
 from review_squad.review.reviewers import Reviewer
 from review_squad.review.run.cache import CachedClaim, UnitReview
 from review_squad.review.run.collector import FindingCollector
+from review_squad.review.run.lookups import Call, Lookups
 
 MAX_FINDINGS = 2000  # in one reply
 
@@ -35,6 +36,7 @@ class BatchReview:
         self,
         collector: FindingCollector,
         fingerprints: Fingerprints,
+        lookups: Lookups,
         batch: Sequence[UnitWithEvidence],
         reviewer: Reviewer,
         *,
@@ -44,7 +46,7 @@ class BatchReview:
 
         Only then does a claim record its unit, so that a later cached review of that unit may resolve it.
         """
-        self._collector, self._fingerprints = collector, fingerprints
+        self._collector, self._fingerprints, self._lookups = collector, fingerprints, lookups
         self._batch, self._reviewer, self._general = batch, reviewer, general
         self._units = [item.unit for item in batch]
         self._claims: dict[ClaimKey, Claim] = {}
@@ -57,8 +59,13 @@ class BatchReview:
         self._taken = 0
         self._used: Counter[tuple[str, str]] = Counter()
 
-    async def run(self, models: Models, task: Task[Submission], start: HeadStart) -> dict[UnitWithEvidence, UnitReview]:
-        """Returns the review of each unit. If the model fails, what it had found by then stays stored."""
+    async def run(
+        self, models: Models, task: Task[Submission], start: HeadStart, shown_calls: Sequence[Call] = ()
+    ) -> dict[UnitWithEvidence, UnitReview]:
+        """Returns the review of each unit. If the model fails, what it had found by then stays stored.
+
+        `task` shows the results of `shown_calls`, so the review rests on them as on the reviewer's own.
+        """
         watched = replace(
             task,
             on_partial=self._on_partial,
@@ -69,6 +76,7 @@ class BatchReview:
         try:
             outcome = await models.run(watched)
             self._take_all(outcome.result)
+            self._take_named(outcome.result)
             for claim in self._early.values():
                 self._collector.retract(claim)
         finally:
@@ -78,7 +86,13 @@ class BatchReview:
             key: replace(claim, route=outcome.route, finding=self._collector.id_of(claim))
             for key, claim in self._claims.items()
         }
-        return await asyncio.to_thread(self._reviews, outcome, claims)
+        all_calls = (*shown_calls, *outcome.tool_calls)
+        reviews = await asyncio.to_thread(self._reviews, replace(outcome, tool_calls=all_calls), claims)
+        if outcome.tool_calls:
+            # Calls that led to a finding were most likely made for its unit.
+            units = [item.unit for item, review in reviews.items() if review.claims] or self._units
+            await asyncio.to_thread(self._lookups.remember, units, outcome.tool_calls)
+        return reviews
 
     def _on_partial(self, arguments: dict[str, Any]) -> None:
         items = arguments.get("findings")
@@ -100,7 +114,11 @@ class BatchReview:
         self._take_all(submission)
         nowhere = {each.title for each in self._still_unplaced() if not each.deleted}
         lost = [each for each in submission.findings if clean_title(each.title or each.why) in nowhere]
-        return prompts.render("review/unplaced", findings=lost[:20]) if lost else None
+        if lost:
+            return prompts.render("review/unplaced", findings=lost[:20])
+        named = self._named(submission)
+        unworded = [each.id for each in named if not each.why or each.language != self._collector.language]
+        return prompts.render("review/write_out", ids=unworded) if unworded else None
 
     def _start_attempt(self) -> None:
         self._taken, self._used = 0, Counter()
@@ -109,6 +127,24 @@ class BatchReview:
         self._start_attempt()
         for reported in submission.findings[:MAX_FINDINGS]:
             self._take(reported)
+
+    def _named(self, submission: Submission) -> list[Finding]:
+        """The open findings that the reply only names by their ids, the reviewer's own first."""
+        written_out = {each.same_as for each in submission.findings}
+        known = (self._collector.known_by_id(each) for each in submission.still_open or () if each not in written_out)
+        named = [each for each in known if each and each.state == "open" and each.reviewer != CHECKS]
+        return sorted(named, key=lambda each: each.reviewer != self._reviewer.key)
+
+    def _take_named(self, submission: Submission) -> None:
+        """Takes each named finding as if the reviewer had written it out again."""
+        for finding in self._named(submission):
+            place, is_own = finding.place, finding.reviewer == self._reviewer.key
+            if not is_own and any(place.overlaps(taken) for taken, _ in self._claims):
+                continue
+            claim = self._in_batch(repeated(finding, self._reviewer.key, self._reviewer.route))
+            if (key := (place, claim.title)) not in self._claims:
+                self._claims[key], self._other_places[key] = claim, []
+                self._held.append(claim)
 
     def _show_early(self, reported: ReportedFinding) -> None:
         """Shows a finding as soon as its title is in, if nothing that follows can change what it is."""
@@ -160,7 +196,10 @@ class BatchReview:
         return self._anchors[asked]
 
     def _claim(self, reported: ReportedFinding, anchor: Anchor) -> Claim:
-        claim = reported.as_claim(self._reviewer.key, anchor, self._reviewer.route)
+        return self._in_batch(reported.as_claim(self._reviewer.key, anchor, self._reviewer.route))
+
+    def _in_batch(self, claim: Claim) -> Claim:
+        """Adds the unit that holds the claim, or else the changed symbols that led to it."""
         covering = next((unit for unit in self._units if unit.holds(claim.place)), None)
         if covering:
             return replace(claim, unit=covering.key if self._general else None)

@@ -48,7 +48,7 @@ class FindingCollector:
         self.findings: dict[str, Finding] = {}  # those that this review has reported, as it sees them
         self.support: dict[str, Support] = {}
         self._writer = FindingWriter(store)
-        self._quiet, self._language, self._on_finding = quiet, language, on_finding
+        self._quiet, self.language, self._on_finding = quiet, language, on_finding
         self._focused = focused
         self._known: dict[str, dict[str, Finding]] = {}
         self._known_by_line, self._reported_by_line = ByLine[str](), ByLine[str]()  # ids
@@ -58,6 +58,10 @@ class FindingCollector:
     def known(self, path: str) -> list[Finding]:
         """The findings that were in `path` before this review. Read once, so the order of arrival cannot matter."""
         return list(self._known_in(path).values())
+
+    def known_by_id(self, finding_id: str) -> Finding | None:
+        """Looks among the files that `known` has been asked about."""
+        return next((each[finding_id] for each in list(self._known.values()) if finding_id in each), None)
 
     def is_new(self, claim: Claim) -> bool:
         """Whether it can repeat nothing that is known, so that it may be added before the rest of its reply is in."""
@@ -167,7 +171,7 @@ class FindingCollector:
         if earlier and not at_least(claim.severity, earlier.claim.severity):
             return finding.id
         in_working_tree = self.snapshot.revision is None
-        reported = events.Reported(claim, self._quiet, self._language, reworded, in_working_tree)
+        reported = events.Reported(claim, self._quiet, self.language, reworded, in_working_tree)
         if recorded := self.record(finding, reported):
             self.findings[finding.id] = recorded
             self._reported_by_line.add(recorded.place, finding.id)

@@ -1,5 +1,6 @@
 """Writes the requests for a batch: one prefix that all reviewers share, and a brief for each."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -28,11 +29,14 @@ from review_squad.review.plan.evidence.ranking import Evidence
 from review_squad.review.reply import SUBMIT_REVIEW, Submission
 from review_squad.review.reviewers import TESTS_REVIEWER, Reviewer
 from review_squad.review.run.cache import Assignment
+from review_squad.review.run.cached_context import NO_CONTEXT, CachedContexts, Context, is_cheaper
 from review_squad.review.run.change_map import MAX_MAP_CHARS, ChangeMap
 from review_squad.review.run.collector import FindingCollector
+from review_squad.review.run.lookups import MAX_LOOKUP_CHARS, Call, Lookups
 from review_squad.review.run.packing import pack
 from review_squad.review.run.relevance import is_test_code, with_nothing_to_read
 from review_squad.review.tools import reading_tools
+from review_squad.review.tools.shown_results import render_tool_results
 from review_squad.review.tools.versions import Baseline
 from review_squad.syntax.symbols import Symbols
 
@@ -58,15 +62,19 @@ class Batch:
     def assignments(self) -> list[Assignment]:
         return list(product(self.items, [*self.readers, *self.left_out]))
 
+    @property
+    def paths(self) -> set[str]:
+        return {item.unit.path for item in self.items}
+
 
 @dataclass(frozen=True)
 class SharedPart:
     """The start of a batch's requests, which the provider caches for its later reviewers."""
 
     text: str
-    evidence_cutoff: float = 0  # it shows the evidence of at least this worth
+    context: Context = NO_CONTEXT  # what it starts with
     tests: str = ""  # the nearest tests, which follow it for the reviewer of tests alone
-    stable_chars: int = 0  # of its start, which the next edit of these units will seldom change
+    tool_calls: tuple[Call, ...] = ()  # those of earlier reviews, whose results it shows
 
 
 class PromptBuilder:
@@ -88,6 +96,8 @@ class PromptBuilder:
         self._reviewers, self._map, self._intent = reviewers, change_map, intent
         self._focus = masked(focus)
         self._tools = reading_tools(symbols, models.settings.deny_tools, baseline)
+        self._contexts = CachedContexts(collector.store, symbols.snapshot)
+        self.lookups = Lookups(collector.store, self._tools)
 
     def batches(self, assignments: Sequence[Assignment]) -> Iterator[Batch]:
         """Packs into batches the units that the same reviewers have yet to read."""
@@ -100,22 +110,54 @@ class PromptBuilder:
         for group, items in groups.items():
             yield from self._fewest_requests(items, group)
 
-    def shared(self, batch: Sequence[UnitWithEvidence], reviewers: Sequence[Reviewer], least: float = 0) -> SharedPart:
+    def shared(
+        self,
+        batch: Sequence[UnitWithEvidence],
+        reviewers: Sequence[Reviewer],
+        least: float = 0,
+        cached: Context | None = None,
+    ) -> SharedPart:
         """Writes the part of the request that is the same for all reviewers: the intent, the batch and the map.
 
-        Evidence fills the room that the rest leaves, down to the worth `least`.
+        Evidence fills the room that the rest leaves, down to the worth `least`. The request starts with `cached`, if
+        that costs less, and then shows at least the evidence that `cached` was sent with.
         """
         overview = self.overview(batch)
         own = len(self.batch_alone([replace(item, evidence=Evidence()) for item in batch]))
         room = (REQUEST_TOKENS - _FIXED_TOKENS) * CHARS_PER_TOKEN - own - len(self._intent_block) - len(overview)
         room = max(room, _MIN_EVIDENCE_TOKENS * CHARS_PER_TOKEN)
-        room = min(room, self._window_room(reviewers) * CHARS_PER_TOKEN - own)
-        cutoff = max(least, evidence_cutoff(batch, room))
-        fitted = [replace(item, evidence=item.evidence.above(cutoff)) for item in batch]
-        elsewhere, own_files = map(render_context, context_sections(fitted))
-        stable = "\n".join(filter(None, [self._intent_block, render_background(fitted, self._dismissals), elsewhere]))
-        text = "\n".join(filter(None, [stable, own_files, self._change(fitted), overview]))
-        return SharedPart(text, cutoff, render_tests(fitted), len(stable))
+        most = self._window_room(reviewers) * CHARS_PER_TOKEN - own
+        room = min(room, most)
+        context = self._context(batch, max(least, evidence_cutoff(batch, room)))
+        if cached:
+            cutoff = evidence_cutoff(batch, max(room - cached.chars + len(cached.head), 0), cached.lines)
+            cutoff = max(context.evidence_cutoff, min(cutoff, cached.evidence_cutoff))
+            extended = cached.extended(self._context(batch, cutoff))
+            if extended.chars <= most and is_cheaper(extended, cached, context, len(reviewers)):
+                context = extended
+        fitted = _above(batch, context.evidence_cutoff)
+        text = "\n".join(filter(None, [*context.parts, self._change(fitted), overview]))
+        return SharedPart(text, context, render_tests(fitted))
+
+    async def shared_after_earlier_reviews(self, batch: Batch, least: float = 0) -> SharedPart:
+        """Like `shared`, with the context that the provider still has, and with what reviewers have looked up."""
+        readers = [each.identity for each in batch.readers]
+        cached = await asyncio.to_thread(self._contexts.recall, batch.paths, self._head(batch.items), readers)
+        shared = self.shared(batch.items, batch.readers, least, cached)
+        room = min(MAX_LOOKUP_CHARS, self._extra_chars)
+        looked_up = await self.lookups.recall((item.unit for item in batch.items), room)
+        text = "\n".join([shared.text, *render_tool_results(looked_up, shared.text)])
+        return replace(shared, text=text, tool_calls=tuple((each.name, each.arguments) for each in looked_up))
+
+    def remember_context(self, batch: Batch, shared: SharedPart) -> None:
+        """Notes that the provider has cached the start of this batch's requests."""
+        self._contexts.remember(batch.paths, shared.context, [each.identity for each in batch.readers])
+
+    def _head(self, batch: Sequence[UnitWithEvidence]) -> str:
+        return "\n".join(filter(None, [self._intent_block, render_background(batch, self._dismissals)]))
+
+    def _context(self, batch: Sequence[UnitWithEvidence], cutoff: float) -> Context:
+        return Context(self._head(batch), context_sections(_above(batch, cutoff)), cutoff)
 
     def batch_alone(self, batch: Sequence[UnitWithEvidence]) -> str:
         """Like `shared`, but without the intent and the map, for a model whose context has overflowed."""
@@ -147,7 +189,7 @@ class PromptBuilder:
             result=SUBMIT_REVIEW,
             max_tokens=reviewer.max_tokens,
             tools=self._tools,
-            stable_chars=shared.stable_chars,
+            stable_ends=shared.context.ends,
             effort=reviewer.effort,
             room_to_think=reviewer.room_to_think,
         )
@@ -227,3 +269,7 @@ class PromptBuilder:
         sendable.sort(key=lambda each: each.history[-1].at)
         latest = {(each.kind or each.title, each.history[-1].reason): each for each in sendable}
         return list(latest.values())[::-1][:MAX_DISMISSALS]
+
+
+def _above(batch: Sequence[UnitWithEvidence], cutoff: float) -> list[UnitWithEvidence]:
+    return [replace(item, evidence=item.evidence.above(cutoff)) for item in batch]

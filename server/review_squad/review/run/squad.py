@@ -101,16 +101,20 @@ class Squad:
                 self._collector.rests_on(each.claim, each.fingerprint)
 
     async def _read_batch(self, batch: Batch, general: bool) -> None:
-        async with self._slots, asyncio.TaskGroup() as group:
+        async with self._slots:
             least = min(*self._cached_cutoffs, _MOST_EDIT_CUTOFF) if self._cached_cutoffs else 0
-            shared = self._prompts.shared(batch.items, batch.readers, least)
+            shared = await self._prompts.shared_after_earlier_reviews(batch, least)
             starts: dict[object, HeadStart] = {}
-            for reviewer in sorted(batch.readers, key=lambda each: each.key != CORRECTNESS_REVIEWER):
-                own = HeadStart(len(shared.text) // CHARS_PER_TOKEN, self._models.answers_after.get(reviewer.route, 0))
-                start = starts.setdefault((reviewer.route, reviewer.effort), own)  # another effort loses the cache too
-                group.create_task(self._take_turn(batch.items, shared, reviewer, general, start))
-            if batch.left_out:
-                group.create_task(self._leave_out(batch))
+            async with asyncio.TaskGroup() as group:
+                for reviewer in sorted(batch.readers, key=lambda each: each.key != CORRECTNESS_REVIEWER):
+                    answers_after = self._models.answers_after.get(reviewer.route, 0)
+                    own = HeadStart(len(shared.text) // CHARS_PER_TOKEN, answers_after)
+                    start = starts.setdefault((reviewer.route, reviewer.effort), own)  # each effort has its own cache
+                    group.create_task(self._take_turn(batch.items, shared, reviewer, general, start))
+                if batch.left_out:
+                    group.create_task(self._leave_out(batch))
+        if self._models.usage.cached_tokens:  # not every provider has a cache
+            await asyncio.to_thread(self._prompts.remember_context, batch, shared)
 
     async def _leave_out(self, batch: Batch) -> None:
         reviews = {
@@ -156,15 +160,17 @@ class Squad:
         reviews = {(item, reviewer): review for item, review in by_unit.items()}
         self._note(reviews)
         self.asked.update(reviews)
-        await asyncio.to_thread(self._cache.put, reviews, shared.evidence_cutoff)
+        await asyncio.to_thread(self._cache.put, reviews, shared.context.evidence_cutoff)
 
     async def _review(
         self, batch: list[UnitWithEvidence], shared: SharedPart, reviewer: Reviewer, general: bool, start: HeadStart
     ) -> dict[UnitWithEvidence, UnitReview]:
         """Asks once. A single unit that overflows the context is asked about again without its evidence."""
-        review = BatchReview(self._collector, self._fingerprints, batch, reviewer, general=general)
+        review = BatchReview(
+            self._collector, self._fingerprints, self._prompts.lookups, batch, reviewer, general=general
+        )
         try:
-            return await review.run(self._models, self._prompts.task(shared, reviewer), start)
+            return await review.run(self._models, self._prompts.task(shared, reviewer), start, shared.tool_calls)
         except ModelError as error:
             if error.trouble != "overflow" or len(batch) > 1 or not (batch[0].evidence.excerpts or batch[0].rules):
                 raise

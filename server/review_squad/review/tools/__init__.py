@@ -16,6 +16,7 @@ from review_squad.review.tools.find_symbol import FindSymbol, find_symbol
 from review_squad.review.tools.output import Output
 from review_squad.review.tools.read_file import ReadFile, ReadVersion, read_file
 from review_squad.review.tools.search import Search, SearchText, search
+from review_squad.review.tools.shown_results import CallWithOutput
 from review_squad.review.tools.versions import Baseline, Versions
 from review_squad.syntax.symbols import Symbols
 
@@ -57,10 +58,10 @@ def output_of(symbols: Symbols, call: ToolResult, deny: Collection[str] = ()) ->
         return Output(str(error))
 
 
-async def replay(symbols: Symbols, calls: Iterable[ToolResult], deny: Collection[str]) -> list[tuple[str, str, str]]:
+async def replay(symbols: Symbols, calls: Iterable[ToolResult], deny: Collection[str]) -> list[CallWithOutput]:
     """Returns what earlier calls show now: name, arguments and output."""
     outputs = await asyncio.to_thread(lambda: [(call, output_of(symbols, call, deny)) for call in calls])
-    return [(call.name, call.arguments, output.text) for call, output in outputs if output]
+    return [CallWithOutput(call.name, call.arguments, output.text) for call, output in outputs if output]
 
 
 def _definitions(versions: Versions, deny: Collection[str]) -> dict[str, _Definition]:
