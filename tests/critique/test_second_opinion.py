@@ -59,6 +59,40 @@ def test_evidence_that_the_change_edits_is_shown_as_changed(repo, model):
     assert "-    return items\n2 +    return items[1:]" in asked.text
 
 
+def test_a_change_elsewhere_that_a_finding_names_is_shown_and_the_opinion_lapses_with_it(repo, model):
+    repo.write("limits.py", "def cap(n):\n    return min(n, ROW_LIMIT)\n")
+    repo.write("other.py", "def unrelated():\n    return NOT_NAMED\n")
+    fault = FAULT | {"why": "It passes ROW_LIMIT."}
+    model.brain = roles(correctness=[fault], second_opinion=opinion("agree"))
+    repo.review()
+    repo.edit("limits.py", "min(", "max(")
+    repo.review()
+    first, second = by_role(model, "second-opinion")
+    assert "+    return min(n, ROW_LIMIT)" in first.text and "NOT_NAMED" not in first.text
+    assert "+    return max(n, ROW_LIMIT)" in second.text
+
+
+def test_it_is_sent_the_same_words_once(repo, model):
+    other = FAULT | {"why": "Anyone may order an extra item and be charged nothing."}
+    model.brain = roles(correctness=[FAULT], tests=[FAULT], security=[other], second_opinion=opinion("agree"))
+    repo.review()
+    [asked] = by_role(model, "second-opinion")
+    assert (asked.text.count(FAULT["why"]), asked.text.count(other["why"])) == (1, 1)
+
+
+@pytest.mark.parametrize(("verdict", "requests"), [(opinion("agree"), 1), (opinion("concern", "It may."), 2)])
+def test_a_plain_agreement_is_not_asked_for_twice_with_the_same_request(repo, model, verdict, requests):
+    steps = "".join(f"    items = [each + {number} for each in items]\n" for number in range(100))
+    repo.write("lib.py", f"def normalise(items):\n{steps}    return items\n")
+    repo.git("commit", "-qm", "long", "lib.py")
+    model.brain = roles(correctness=[FAULT], second_opinion=verdict)
+    repo.review()
+    repo.edit("lib.py", "each + 99", "each - 99")  # beyond what the critic is shown
+    repo.git("commit", "-qm", "edit", "lib.py")
+    [found] = repo.review().open
+    assert (found["opinion"]["state"], len(by_role(model, "second-opinion"))) == ("completed", requests)
+
+
 @pytest.mark.parametrize("committed", [False, True])
 def test_a_finding_about_tests_is_judged_with_the_tests(repo, model, committed):
     repo.write("test_app.py", "from app import total\n\n\ndef test_total():\n    assert total([]) == ONLY_CASE\n")

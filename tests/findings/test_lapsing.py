@@ -136,7 +136,7 @@ def test_a_finding_that_rests_on_an_old_version_outlives_its_commit(repo, model,
     model.brain = lambda request: opinion("agree")(request) if request.role == "second-opinion" else reviewer(request)
     repo.write("limits.cfg", "floor = 0\n")
     repo.review("--only", "correctness")
-    assert "floor = 1" in model.requests[-1].text.partition("The reviewer called read_file")[2]
+    assert "floor = 1" in model.requests[-1].text.partition("A reviewer called read_file")[2]
     repo.commit()
     before = len(model.requests)
     repo.review("--only", "correctness")

@@ -1,7 +1,8 @@
 """What someone needs to judge a finding: its code, the change, and the definitions that it names."""
 
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from review_squad import prompts
@@ -13,6 +14,7 @@ from review_squad.findings.events import Moved
 from review_squad.findings.lifecycle import apply
 from review_squad.findings.places import follow
 from review_squad.findings.sources import source_for_findings
+from review_squad.findings.wording import texts_agree
 from review_squad.languages.table import is_test
 from review_squad.repo.snapshot import INDEX, Snapshot
 from review_squad.review.fingerprints import cited_definitions, cited_names
@@ -20,11 +22,17 @@ from review_squad.review.plan.batches import UnitWithEvidence, evidence_lines, r
 from review_squad.review.plan.evidence.excerpts import definition_excerpt
 from review_squad.review.plan.evidence.ranking import Evidence
 from review_squad.review.plan.planning import plan_review, with_evidence
+from review_squad.review.plan.units.cutting import row_size
 from review_squad.review.plan.units.unit import Unit, unit_around
+from review_squad.review.tools.read_file import trimmed
+from review_squad.syntax.imports import is_compound
 from review_squad.syntax.symbols import Symbols
 
 CITED_BUDGET = 1500
 MAX_CHANGED_TESTS = 8  # units that are shown with a finding about tests
+MAX_NAMED_CHANGES = 3  # further changed units, for each finding
+NAMED_CHANGES_CHARS = 6000
+_SAME_WORDS = 0.8  # the share of words above which a report only repeats another
 
 
 def version_with(working: Snapshot, finding: Finding) -> tuple[Snapshot, Finding]:
@@ -66,7 +74,7 @@ def finding_context(symbols: Symbols, findings: Sequence[Finding], changed: Sequ
         covering = [unit for unit in changed if unit.holds(finding.place)]
         causes = [unit for unit in changed if any(name in finding.cites for _, name in unit.defines)][:3]
         units |= {(unit.path, -unit.line): unit for unit in (*covering, *causes)} | {(around.path, around.line): around}
-        wording = f"{finding.title} {finding.why}"
+        wording = _wording(finding)
         # Prose may name a symbol with nothing to mark it as one, as in "normalise does not exist".
         used = [
             use.name
@@ -85,7 +93,33 @@ def finding_context(symbols: Symbols, findings: Sequence[Finding], changed: Sequ
     cited += [test for item in items if any(map(item.unit.holds, about_tests)) for test in item.evidence.tests]
     items[-1].evidence.excerpts += cited
     items += [UnitWithEvidence(unit, Evidence(), ()) for unit in _changes_in_evidence(items, changed)]
-    return render_batch(items)
+    whole = {item.unit for item in items}
+    named = (trimmed(unit) for unit in changes_named_by(findings, changed) if unit not in whole)
+    return render_batch([*items, *(UnitWithEvidence(unit, Evidence(), ()) for unit in _that_fit(named))])
+
+
+def changes_named_by(findings: Sequence[Finding], changed: Sequence[Unit]) -> list[Unit]:
+    """Returns the changed units that define, add or remove a name which the findings cite or quote, nearest first."""
+    members = [member for group in findings for member in group.members]
+    names = {name for each in members for text in (_wording(each), each.place.quote) for name in cited_names(text)}
+    wording, paths = " ".join(map(_wording, members)), {each.place.path for each in members}
+
+    def shared_names(unit: Unit) -> int:
+        used = {use.name for each in (*unit.changed, *unit.removed) for use in each.uses if is_compound(use.name)}
+        is_file_named = unit.path not in paths and posixpath.basename(unit.path) in wording
+        return len(names & used) + 2 * len(names & {name for _, name in unit.defines}) + is_file_named
+
+    counts = {unit: count for unit in changed if (count := shared_names(unit))}
+    ranked = sorted(counts, key=lambda unit: (is_test(unit.path), -counts[unit], unit.path not in paths))
+    return ranked[: MAX_NAMED_CHANGES * len(findings)]
+
+
+def _that_fit(units: Iterable[Unit]) -> Iterator[Unit]:
+    room = NAMED_CHANGES_CHARS
+    for unit in units:
+        if (size := sum(map(row_size, unit.rows))) <= room:
+            room -= size
+            yield unit
 
 
 def _changes_in_evidence(items: Sequence[UnitWithEvidence], changed: Sequence[Unit]) -> list[Unit]:
@@ -97,4 +131,10 @@ def _changes_in_evidence(items: Sequence[UnitWithEvidence], changed: Sequence[Un
 
 
 def render_finding(finding: Finding) -> str:
-    return prompts.render("critique/finding", finding=finding)
+    """Writes out a group. A member whose words add nothing to the lead's is only named."""
+    also = [(each, texts_agree(_wording(each), _wording(finding), _SAME_WORDS)) for each in finding.also]
+    return prompts.render("critique/finding", finding=finding, also=also)
+
+
+def _wording(finding: Finding) -> str:
+    return f"{finding.title} {finding.why}"

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from review_squad.critique.finding_context import finding_context, render_finding
-from review_squad.critique.opinion import Judgement, Subject, second_opinion
+from review_squad.critique.finding_context import changes_named_by, finding_context, render_finding
+from review_squad.critique.opinion import Judgement, Subject, render_subjects, second_opinion
 from review_squad.critique.reconsider import author_of, reconsider
 from review_squad.domain.errors import SquadError
 from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding, Opinion
 from review_squad.domain.result import Unplaced
+from review_squad.domain.text import digest
 from review_squad.findings.anchors import anchors_for
 from review_squad.findings.events import OpinionEnded, OpinionGiven, Upheld
 from review_squad.findings.grouping import have_one_cause
@@ -134,7 +135,12 @@ class Critic:
         others = {each.id: each for each in everything if each.state == "open" and each.reviewer != CHECKS}
         for group in groups:
             others.pop(group.id, None)
-        judgement = await second_opinion(self.models, route, subjects, list(others.values())[:MAX_OTHERS])
+        listed = list(others.values())[:MAX_OTHERS]
+        request = digest(route, render_subjects(subjects, listed))
+        if agreed := _agreed_before(groups, request):
+            return Judgement(agreed)
+        judgement = await second_opinion(self.models, route, subjects, listed)
+        judgement.opinions = {name: replace(each, request=request) for name, each in judgement.opinions.items()}
         trouble = judgement.error.trouble if judgement.error else None
         if trouble == "overflow" and len(groups) > 1:
             return await self._ask_in_halves(route, groups, everything)
@@ -159,11 +165,13 @@ class Critic:
         return (intent, *evidence) if intent else evidence
 
     def _with_fingerprints(self, groups: Sequence[Finding], judgement: Judgement) -> dict[str, Opinion]:
-        """Adds to each opinion what it rests on, which includes the symbols that its comments name."""
+        """Adds to each opinion what it rests on, with the symbols that its comments name and the changes shown."""
         opinions = {}
         for group in groups:
             opinion = judgement.opinions[group.id]
-            cites = dict.fromkeys([*group.cites, *cited_names(" ".join(each.text for each in opinion.comments))])
+            commented = cited_names(" ".join(each.text for each in opinion.comments))
+            changes = (name for unit in changes_named_by([group], self.changed) for _, name in unit.defines[:1])
+            cites = dict.fromkeys([*group.cites, *commented, *changes])
             fingerprint = self._fingerprints.take(group.place, list(cites), group.tool_results)
             opinions[group.id] = replace(opinion, fingerprint=fingerprint)
         return opinions
@@ -208,6 +216,17 @@ class Critic:
             self.on_finding(decided)
         except SquadError as error:
             self.models.notify(f"A finding could not be reconsidered: {error}")
+
+
+def _agreed_before(groups: Sequence[Finding], request: str) -> dict[str, Opinion] | None:
+    """Returns the groups' lapsed opinions, if all answered this very request and have no comment that may be stale.
+
+    An opinion lapses with more code than the critic is shown, such as the rest of a long definition.
+    """
+    lapsed = ((group.id, each) for group in groups for each in group.lapsed_opinions)
+    same = {name: each for name, each in lapsed if each.request == request}
+    agreed = {name: each for name, each in same.items() if each.verdict == "agree" and not each.comments}
+    return agreed if len(agreed) == len(groups) else None
 
 
 def _is_unchanged(snapshot: Snapshot, finding: Finding, opinion: Opinion) -> bool:

@@ -73,11 +73,12 @@ async def second_opinion(
         return prompts.render("critique/unjudged", ids=left) if left else None
 
     earlier: list[SubjectOpinion] = []
+    role = prompts.render("critique/opinion_role", language=models.settings.language)
     task = Task(
         route=route,
         system=prompts.verbatim("critique/opinion_system"),
-        shared=render_subjects(subjects, others),
-        brief=prompts.render("critique/opinion_role", language=models.settings.language),
+        shared="",  # no other request starts like this one, and writing to a provider's cache costs extra
+        brief=f"{render_subjects(subjects, others)}\n\n{role}",
         result=SUBMIT_OPINION,
         max_tokens=settings.max_tokens * len(subjects),
         effort=settings.effort,

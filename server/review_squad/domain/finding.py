@@ -121,6 +121,7 @@ class Opinion:
     error: str | None = None
     same_as: str | None = None  # the id of the finding that names this one's cause
     fingerprint: CodeFingerprint | None = None
+    request: str = ""  # a digest of what the critic was sent
     # The process that is asking for it or acting on it, and the time after which nobody waits for that process.
     owner: str | None = None
     deadline: float = 0

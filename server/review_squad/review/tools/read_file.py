@@ -1,5 +1,6 @@
 """The `read_file` tool: a file as it is, as it was before the change, or as a diff between the two."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
@@ -52,7 +53,7 @@ def _lines(source: Source, asked: ReadFile) -> Output:
 def _diff(file: FileChange, asked: ReadFile) -> Output:
     """Shows the change as a request does, but with a few lines of context in place of whole functions."""
     wanted = range(asked.start or 0, (asked.end or file.new.line_count + 1) + 1)
-    units = [_trimmed(unit, wanted) for unit in units_of(file)]
+    units = [trimmed(unit, wanted) for unit in units_of(file)]
     items = [UnitWithEvidence(unit, Evidence(), ()) for unit in units if unit.rows or not asked.start]
     if not items:
         return Output(note("unchanged"))
@@ -60,7 +61,8 @@ def _diff(file: FileChange, asked: ReadFile) -> Output:
     return bounded(lines, lambda line: note("more diff", start=line.number, stuck=line.number <= wanted.start))
 
 
-def _trimmed(unit: Unit, wanted: range) -> Unit:
+def trimmed(unit: Unit, wanted: range = range(sys.maxsize)) -> Unit:
+    """The unit with only its changed lines among `wanted`, and a few lines around each."""
     changed = {row.line for row in unit.rows if row.sign != " "}
     near = {line + step for line in changed for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
     return replace(unit, rows=[row for row in unit.rows if row.line in near and row.line in wanted])
