@@ -19,9 +19,8 @@ from review_squad.service.assist.answers import revise_for_opinions
 from review_squad.service.operations import Operation
 from review_squad.service.opinions.records import judged_reply, retry_records
 from review_squad.service.reviews.findings import open_findings
-from review_squad.service.reviews.last import mark_only_owed
 from review_squad.service.reviews.owed import commands_for, forget_declined, owed_files, owed_lines
-from review_squad.service.reviews.review import review
+from review_squad.service.reviews.review import ReviewRun
 from review_squad.service.setup.consent import save_consents
 from review_squad.service.workspace import Workspace
 from review_squad.syntax.symbols import Symbols
@@ -67,9 +66,8 @@ async def _read_owed_files(workspace: Workspace, confirm: Confirm, emit: EventHa
     may_send_saves = all(save_consents(workspace, workspace.load().settings).values())
     for request in commands_for(each for each in owed if may_send_saves or not each.request.automatic):
         try:
-            result.reviews.append(await review(workspace, request, confirm).run(emit))
-            if request.scope.paths:
-                mark_only_owed(workspace.store)
+            run = ReviewRun(workspace, request, confirm=confirm, only_owed=bool(request.scope.paths))
+            result.reviews.append(await run.run(emit))
         except SquadError as error:
             result.errors.append(f"{request.scope} was not reviewed: {error}")
     unread = owed_lines(await asyncio.to_thread(owed_files, workspace))

@@ -69,11 +69,5 @@ def kept_review(workspace: Workspace, name: str | None = None) -> LastReview:
     return next(asked, kept[0])
 
 
-def mark_only_owed(store: Store) -> None:
-    with store.transaction():
-        if last := last_review(store):
-            save_last_review(store, replace(last, only_owed=True))
-
-
 def _kept(store: Store) -> Table[LastReview]:
     return store.table("report", LastReview)

@@ -75,6 +75,7 @@ class ReviewRun:
 
     `hold_back` is called before anything is sent, and returns a reason to send nothing, or None.
     `on_planned` is given the keys of the review's units as soon as they are known.
+    `only_owed` marks a retry, which reads just the files that earlier reviews have left unread.
     """
 
     def __init__(
@@ -85,8 +86,9 @@ class ReviewRun:
         confirm: Confirm = None,
         hold_back: Callable[[], str | None] = lambda: None,
         on_planned: Callable[[Collection[str]], None] = lambda _: None,
+        only_owed: bool = False,
     ) -> None:
-        self.request = request
+        self.request, self._only_owed = request, only_owed
         workspace = ruled(workspace, request)
         self._workspace, self._store = workspace, workspace.store
         self._confirm, self._hold_back = confirm, hold_back
@@ -282,7 +284,8 @@ class ReviewRun:
         # After a save the report lists every stored finding, so the record needs none.
         kept = replace(self.review, findings=[]) if self.request.automatic else self.review
         unchecked = any(each.opinion and each.opinion.state == "failed" for each in self.review.findings)
-        save_last_review(self._store, LastReview(self.request, kept, None if unchecked else fingerprint))
+        record = LastReview(self.request, kept, None if unchecked else fingerprint, self._only_owed)
+        save_last_review(self._store, record)
 
     def _on_finding(self, finding: Finding) -> None:
         self._emit(FindingChanged(finding))
