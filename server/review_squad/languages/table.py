@@ -16,7 +16,7 @@ from review_squad.languages.schema import Language
 _DATA = Path(__file__).with_name("data")
 _LOADING = threading.Lock()
 _IDENTIFYING = ("suffixes", "binary_suffixes", "file_names", "interpreters")
-_LONG_LINE = re.compile(r"^.{4000,}", re.MULTILINE)
+_LONG_LINE = re.compile(r"\n(.{4000,})")  # a literal line break, unlike `^`, lets `re` jump from line to line
 _TOKEN_BORDER = re.compile(r"[^\w)\]}]")
 _ENCODED_STRING = re.compile(r"""(?<=["'`,])[\w+/=\\-]{200,}+(?=["'`])""")  # one token, such as an inline image
 _MAX_LINE_WORK = 20_000_000  # a line's characters times its tokens
@@ -38,7 +38,7 @@ def language_of(path: str, text: str = "") -> Language | None:
 
 def _has_dense_line(text: str) -> bool:
     """Whether a line is too slow to parse: ast-grep finds each token's column by reading from the start of its line."""
-    for line in _LONG_LINE.findall(text):
+    for line in _LONG_LINE.findall(f"\n{text}"):
         tokens = len(_TOKEN_BORDER.findall(_ENCODED_STRING.sub("", line)))
         if len(line) * tokens > _MAX_LINE_WORK:
             return True

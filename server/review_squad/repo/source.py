@@ -4,9 +4,10 @@ import hashlib
 import re
 from array import array
 from bisect import bisect_right
-from functools import cached_property, lru_cache
-from typing import Any
-from weakref import WeakValueDictionary
+from collections.abc import Callable
+from functools import cached_property, lru_cache, wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary, WeakValueDictionary
 from zlib import crc32
 
 from review_squad.domain.cell import CellPlace
@@ -17,6 +18,8 @@ from review_squad.repo.notebook import InvalidNotebookError, Notebook, is_notebo
 from review_squad.repo.parse_cache import parse_cache
 
 _MAX_CACHED_BYTES = 1_000_000
+
+Result = TypeVar("Result")
 
 
 class Source:
@@ -121,6 +124,23 @@ class Source:
     def cell_place(self, start: tuple[int, int], end: tuple[int, int]) -> CellPlace | None:
         """Where the range between two positions is in a notebook. None for any other file."""
         return self.notebook.locate(start, end) if self.notebook else None
+
+
+def once_per_source(work_out: Callable[[Source], Result]) -> Callable[[Source], Result]:
+    """Keeps each result for as long as its source is in use. A cache of fixed size is too small for a large change.
+
+    The result must not refer to the source, which would then never be freed.
+    """
+    results: WeakKeyDictionary[Source, Result] = WeakKeyDictionary()
+
+    @wraps(work_out)
+    def cached(source: Source) -> Result:
+        try:
+            return results[source]
+        except KeyError:
+            return results.setdefault(source, work_out(source))
+
+    return cached
 
 
 @lru_cache(maxsize=2)

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from review_squad.languages.schema import Names
 from review_squad.languages.table import language_of
-from review_squad.repo.source import Source
+from review_squad.repo.source import Source, once_per_source
 from review_squad.syntax.shape import Use
 
 ANYWHERE = "*"  # the qualifier of a name that prose mentions
@@ -48,7 +48,7 @@ class Imports:
     wildcard: bool
 
 
-@lru_cache(maxsize=256)
+@once_per_source
 def imports_of(source: Source) -> Imports:
     by_word: dict[str, str] = {}
     aliases: dict[str, str] = {}

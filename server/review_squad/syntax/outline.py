@@ -13,7 +13,7 @@ from ast_grep_py import SgNode
 
 from review_squad.languages.schema import Language
 from review_squad.repo.parse_cache import parse_cache
-from review_squad.repo.source import Source
+from review_squad.repo.source import Source, once_per_source
 from review_squad.syntax.definitions import Definitions
 from review_squad.syntax.shape import Shape, Use, shape_of_line, shape_of_nodes
 from review_squad.syntax.trees import root_of
@@ -127,9 +127,8 @@ def _with_words_as_uses(shape: Shape, markup: str) -> Shape:
     return replace(shape, statements=(replace(shape.statements[0], uses=tuple(dict.fromkeys(uses))),))
 
 
-@lru_cache(maxsize=256)
+@once_per_source
 def outline_of(source: Source) -> Outline:
-    """The cached outline. Blocks stay valid after it has left the cache, but equal none of the next outline's."""
     return Outline(source)
 
 

@@ -20,7 +20,7 @@ class Format(Enum):
     PROSE = auto()  # anything else, which may well quote code
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quote:
     opening: str
     closing: str  # TAG stands for what the one group of `opening` matched

@@ -80,6 +80,7 @@ _GO_DSN = re.compile(r"@(?:tcp|unix)\(")
 _GO_DSN_PASSWORD = re.compile(r"""\w:([^\s"'`]+)$""")
 _FIELD = re.compile(r"[$#]\{|\$\(|\{\w*\}|\{\{|^\$\w+$")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/_-]{20,}+={0,2}")
+_AS_W = bytes(ord("w" if _LONG_WORD.match(chr(byte) * 20) else " ") for byte in range(256))
 _LONG_SEGMENT = re.compile(r"[\w-]{20,}")
 _PREFIXED_HEX = re.compile(  # as many vendors write their tokens
     r"(?!sha|md5|git|commit|rev|hash|diff|id_|req|run|job)(?:[A-Za-z]{2,10}_){1,3}[0-9a-f]{32,}|key-[0-9a-f]{32}"
@@ -151,7 +152,7 @@ def random_words(text: str) -> Iterator[Secret]:
 
 
 def _random_words(text: str, start: int, end: int) -> Iterator[Secret]:
-    for word in _LONG_WORD.finditer(text, start, end):
+    for word in _long_words(text, start, end):
         if len(word[0]) > _MAX_RANDOM_CHARS:
             continue
         is_in_url = text.endswith(".", 0, word.start()) and "/" in word[0]
@@ -159,6 +160,17 @@ def _random_words(text: str, start: int, end: int) -> Iterator[Secret]:
             if (is_random(part[0]) or _PREFIXED_HEX.fullmatch(part[0])) and not _is_public(text, part):
                 after_escape = text.endswith("\\", 0, part.start())
                 yield Secret("secret", part.start() + after_escape, part.end())
+
+
+def _long_words(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    """As `_LONG_WORD.finditer`, which is five times slower as it tries every letter of every short word."""
+    shapes = text[start:end].encode("ascii", "replace").translate(_AS_W)
+    offset = 0
+    while (offset := shapes.find(b"w" * 20, offset)) >= 0:
+        word = _LONG_WORD.match(text, start + offset, end)
+        assert word
+        yield word
+        offset = word.end() - start
 
 
 def _is_public(text: str, word: re.Match[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 
@@ -22,10 +23,14 @@ class Name(NamedTuple):
 
 
 _MAX_NAME_CHARS = 80
-_STEM = re.compile(
-    r"(?:pass|pw|psk|pdo|pin|pepper|secret|salt|sig|sess|sid|token|key|auth|cred|cookie|connect|mnemonic|mysqli|login"
-    r"|hmac|identified|bearer|seed|jwt|ftp|smtp|wifi|sequelize|add_?user|useradd|superuser|crypt|cipher|x509)[a-z0-9_]*+(?:[.-][a-z0-9_]++)*+"
+_STEMS = """pass pw psk pdo pin pepper secret salt sig sess sid token key auth cred cookie connect mnemonic mysqli login
+    hmac identified bearer seed jwt ftp smtp wifi sequelize adduser add_user useradd superuser crypt cipher x509"""
+# Grouped by their first letters, as `re` tries the choices one by one.
+_ANY_STEM = "|".join(
+    f"{letter}(?:{'|'.join(stem[1:] for stem in stems)})"
+    for letter, stems in groupby(sorted(_STEMS.split()), key=lambda stem: stem[0])
 )
+_STEM = re.compile(rf"(?:{_ANY_STEM})[a-z0-9_]*+(?:[.-][a-z0-9_]++)*+")
 _NAME_BACKWARDS = re.compile(r"[\w.-]*", re.ASCII)
 _COMPARISON = re.compile(r"equals\w*|compareTo|isEqual\w*", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

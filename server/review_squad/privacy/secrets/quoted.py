@@ -15,6 +15,7 @@ from review_squad.privacy.secrets.values import secrets_in_value
 
 MAX_LINK_CHARS = 240
 _MAX_STRINGS_PASSED = 5
+_MAX_PREFIX_CHARS = 3  # of a string, as in rb"", with a line end after it
 
 _TYPE = r"(?:[?!]? ?: ?[\w&'\[\]<>|?;. ]{1,40}?| ?(?:as )?[\w\[\]]{1,20}| ?\[\w*\]| ?\{[ a-z;]{4,30}\})?"
 _ASSIGNS = r" ?(?:[:?]?=|=>|<-|\|\|=|\?\?=|:)\s?"
@@ -80,6 +81,7 @@ _PAIRS = re.compile(r" ?(?::|=>)")
 # What stands before a quoted name that is the end of a sentence, or one arm of a conditional.
 _NO_KEY = re.compile(r"""["'][A-Z][\w,:]* [\w,: ]+ $|\? ["']$""")
 _VALUE_KEY = re.compile(r"(?i:value)|\w{1,20}Value")
+_SPACES = re.compile(r"\s{2,}|[^\S \n]")  # those that `_tidy` has to change
 _LISTED = re.compile(r"\s*,\s*")
 _STRING_PREFIX = re.compile(r"(?:(?<![\w§])(?:[bBrRfFuULNE]|[bB][rR]?|[rR][bB]|u8|s)|@)$")
 
@@ -101,7 +103,8 @@ def quoted_values(text: str, name: Name, after: int, following: Iterable[Literal
         if literal.is_comment:
             link += between
             continue
-        between = _STRING_PREFIX.sub("", between)
+        if prefix := _STRING_PREFIX.search(between, len(between) - _MAX_PREFIX_CHARS):
+            between = between[: prefix.start()] + between[prefix.end() :]
         link = _tidy(link + between)
         if len(link) > MAX_LINK_CHARS:
             return
@@ -122,7 +125,7 @@ def quoted_values(text: str, name: Name, after: int, following: Iterable[Literal
 
 
 def _tidy(code: str) -> str:
-    return re.sub(r"\s+", lambda space: "\n" if "\n" in space[0] else " ", code).lower()
+    return _SPACES.sub(lambda space: "\n" if "\n" in space[0] else " ", code).lower()
 
 
 def _receiver(text: str, name: Name, link: str, *, is_key: bool) -> Name | None:

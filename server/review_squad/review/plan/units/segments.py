@@ -16,6 +16,7 @@ MAX_FUNCTION_CHARS = 16_000
 MAX_HEAD_LINES = 8
 _NEIGHBOURS = 3  # on each side
 _NOT_A_WORD = re.compile(r"[\W_]+")
+_NOT_A_WORD_IN_ASCII = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 Neighbours = tuple[tuple[str, ...], tuple[str, ...]]  # the labels of the segments above some lines, and below
 
@@ -123,6 +124,8 @@ def segments_of(source: Source) -> Segments:
 
 def words_of(text: str) -> str:
     """Only the letters and digits, in lower case."""
+    if text.isascii():  # twenty times quicker
+        return text.encode().translate(None, _NOT_A_WORD_IN_ASCII).lower().decode()
     return _NOT_A_WORD.sub("", text).lower()
 
 
