@@ -1,40 +1,50 @@
 """Groups a change's files by their dependencies before they are parsed, so that a few groups can be planned first."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from review_squad.languages.table import is_test
 from review_squad.repo.change import FileChange
 from review_squad.review.plan.sketch import Sketch
 
-MAX_GROUP_CHARS = 100_000  # about five batches. A larger group keeps more links, but delays its first batch.
 FEW = 4  # a symbol with more changed users than this is a common helper, and one with more definitions is ambiguous
+_LARGE_GROUP_CHARS = 100_000  # of units: about five batches
 
 
-def file_groups(files: Sequence[FileChange], sketches: Sequence[Sketch]) -> list[list[FileChange]]:
-    """Joins each file with those that use what it changes, while they fit. Groups are in the order of their files."""
-    group_at = [[position] for position in range(len(files))]
-    for one, other in _links(files, sketches):
-        smaller, larger = sorted((group_at[one], group_at[other]), key=len)
-        if smaller is not larger and sum(sketches[at].size for at in (*smaller, *larger)) <= MAX_GROUP_CHARS:
+def file_groups(files: Sequence[FileChange], sketches: Mapping[str, Sketch]) -> list[list[FileChange]]:
+    """Joins each file with those that use what it changes. `sketches` are by path.
+
+    The groups that are quickest to plan come first: the small ones, and of those the most changed for their length.
+    """
+    group_of = {file.new.path: [file] for file in files}
+    for one, other in _links({path: sketches[path] for path in group_of}):
+        smaller, larger = sorted((group_of[one], group_of[other]), key=len)
+        if smaller is not larger:
             larger += smaller
-            for position in smaller:
-                group_at[position] = larger
-    return [[files[at] for at in group] for group in dict.fromkeys(tuple(sorted(group)) for group in group_at)]
+            group_of |= dict.fromkeys((file.new.path for file in smaller), larger)
+
+    def rank(group: list[FileChange]) -> tuple[bool, float]:
+        size = sum(sketches[file.new.path].size for file in group)
+        return size > _LARGE_GROUP_CHARS, sum(len(file.old.data) + len(file.new.data) for file in group) / (1 + size)
+
+    return sorted({id(group): group for group in group_of.values()}.values(), key=rank)
 
 
-def _links(files: Sequence[FileChange], sketches: Sequence[Sketch]) -> Iterator[tuple[int, int]]:
-    """Yields the positions of a name's only definer and of a user. Code comes before tests, and rare names first."""
+def _links(sketches: Mapping[str, Sketch]) -> Iterator[tuple[str, str]]:
+    """Yields the paths of a name's only definer and of a user. A test follows one name, so that it joins no groups."""
     definers = defaultdict(list)
-    for position, sketch in enumerate(sketches):
-        for name in sketch.defines:
-            definers[name].append(position)
-    names = {name for name, found in definers.items() if len(found) == 1}
+    for path in (path for path in sketches if not is_test(path)):
+        for name in sketches[path].defines:
+            definers[name].append(path)
+    definer = {name: paths[0] for name, paths in definers.items() if len(paths) == 1}
     users = defaultdict(list)
-    for position, sketch in enumerate(sketches):
-        for name in (sketch.uses & names) - sketch.defines:
-            users[is_test(files[position].new.path), name].append(position)
-    ranked = sorted((in_tests, len(found), name, found) for (in_tests, name), found in users.items())
-    for _, count, name, found in ranked:
-        if count <= FEW:
-            yield from ((definers[name][0], user) for user in found)
+    for path, sketch in sketches.items():
+        used = [name for name in sketch.uses & definer.keys() if definer[name] != path]
+        if not is_test(path):
+            for name in used:
+                users[name].append(path)
+        elif used:
+            yield definer[max(sorted(used), key=len)], path  # a long name is seldom there by chance
+    for name, paths in users.items():
+        if len(paths) <= FEW:
+            yield from ((definer[name], path) for path in paths)

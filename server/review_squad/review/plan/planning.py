@@ -31,6 +31,7 @@ class ReviewPlan:
         self.units: list[Unit] = []
         self.held_back: list[Unit] = []  # half-written, so only the built-in checks read them
         self.skipped = list(change.skipped)
+        self.sections: dict[str, list[str]] = {}  # by path, the paths that were added together with it
         self._automatic = automatic
         self._cut: dict[str, _CutFile] = {}  # by path
 
@@ -38,12 +39,14 @@ class ReviewPlan:
         """Those that reviewers are to read, whether or not the file has been added. The first call parses it."""
         return self._cut_file(file).units
 
-    def add(self, file: FileChange) -> list[Unit]:
-        cut = self._cut_file(file)
-        self.units += cut.units
-        self.held_back += cut.held_back
-        self.skipped += _left_out(file, [*cut.units, *cut.held_back])
-        return cut.units
+    def add(self, section: Sequence[FileChange]) -> None:
+        paths = [file.new.path for file in section]
+        self.sections |= dict.fromkeys(paths, paths)
+        for file in section:
+            cut = self._cut_file(file)
+            self.units += cut.units
+            self.held_back += cut.held_back
+            self.skipped += _left_out(file, [*cut.units, *cut.held_back])
 
     def _cut_file(self, file: FileChange) -> "_CutFile":
         if cut := self._cut.get(file.new.path):
@@ -63,8 +66,7 @@ class _CutFile:
 def plan_review(working: Snapshot, request: ReviewRequest, change: Change | None = None) -> ReviewPlan:
     """Plans the whole change at once."""
     plan = ReviewPlan(change or read_change(working, request.scope), automatic=request.automatic)
-    for file in plan.files:
-        plan.add(file)
+    plan.add(plan.files)
     return plan
 
 

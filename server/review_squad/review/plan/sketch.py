@@ -60,6 +60,8 @@ class _Version:
                 if end - head <= MAX_FUNCTION_LINES:
                     self.shown.update(range(head, end))
                     return end
+                if member := self._name_at(changed):  # such as a field of a long record
+                    self.defines.add(member)
                 context = LONG_FUNCTION_CONTEXT
                 break
         self.shown.update(range(max(0, changed - context), min(len(self._lines), changed + context + 1)))

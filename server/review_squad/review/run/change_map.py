@@ -57,7 +57,8 @@ class ChangeMap:
         related = (excerpt.source.path for item in batch for excerpt in item.evidence.core.excerpts)
         divided = [path for path in here if len(here[path]) < len(self._units_in(path))]
         # Where room is short, the files that this part shows in full matter least.
-        others = (path for path in chain(related, self._files) if path in self._files and path not in here)
+        near = self._plan.sections[next(iter(here))]
+        others = (path for path in chain(related, near, self._files) if path in self._files and path not in here)
         entries: dict[str, _Entry] = {}
         only_layout = set()
         for path in chain(divided, others, here):

@@ -31,7 +31,7 @@ from review_squad.syntax.symbols import Symbols
 
 _MIN_GROUPED_FILES = 12
 _FIRST_SECTION_UNITS = 100  # from here on, the number of units no longer decides how much evidence each gets
-_SECTION_GROWTH = 3  # each section ends in a batch that is not full, so there should be few
+_SECTION_GROWTH = 5  # each section ends in a batch that is not full, so there should be few
 _MIN_STEPPED_LINES = 350  # changed lines. A smaller change gets all its evidence first, which then helps to pack it.
 _UNITS_PER_CALL = 50  # of gathering evidence, which cannot be stopped within a call
 _PRICED_PARTS = 4
@@ -115,7 +115,7 @@ class Schedule:
 
     def _price(self) -> float | None:
         """A file that was read before counts as cached, until its turn shows otherwise."""
-        waiting = [each for each in self._waiting if not self._was_read(item.unit.path for item in each.items)]
+        waiting = [each for each in self._waiting if not self._was_read(each)]
         uncut: Counter[tuple[Reviewer, ...]] = Counter()
         for file in self.uncut_files:
             path = file.new.path
@@ -125,8 +125,8 @@ class Schedule:
                 uncut[tuple(each for each in readers if each not in idle)] += self._sketches[path].size
         return self._forecast.price(self._parts, self._partly_cached, waiting, uncut)
 
-    def _was_read(self, paths: Iterable[str]) -> bool:
-        return self._read_before.issuperset(paths)
+    def _was_read(self, batch: Batch) -> bool:
+        return all(item.unit.path in self._read_before for item in batch.items)
 
     async def _take_step(self) -> bool:
         """Returns False if there was none left."""
@@ -137,10 +137,15 @@ class Schedule:
             if self._is_one_step():
                 await self._prepare(assignments)
             else:
-                self._waiting += await asyncio.to_thread(list, self._prompts.batches(assignments))
+                batches = await asyncio.to_thread(list, self._prompts.batches(assignments))
+                self._waiting += sorted(batches, key=self._urgency)
         else:
             return False
         return True
+
+    def _urgency(self, batch: Batch) -> tuple[bool, int, int]:
+        """An edit comes first, then code before its tests, and then what has the least evidence to gather."""
+        return self._was_read(batch), -len(batch.readers), len(batch.items)
 
     def _is_one_step(self) -> bool:
         """A save is held to its exact price, so it sends nothing before all is planned."""
@@ -150,9 +155,10 @@ class Schedule:
     async def _cut_section(self) -> list[Assignment]:
         files, self._groups = await asyncio.to_thread(self._next_section)
         items, assignments = [], []
-        for file in sorted(files, key=lambda each: each.new.path):
+        self._plan.add(files)
+        for file in files:
             rules, readers = self._rules.get(file.new.path, ()), self._readers(file)
-            own = [UnitWithEvidence(unit, Evidence(), rules) for unit in self._plan.add(file)]
+            own = [UnitWithEvidence(unit, Evidence(), rules) for unit in self._plan.units_in(file)]
             items += own
             assignments += [(item, reviewer) for item in own for reviewer in readers]
         self._items += items
@@ -171,10 +177,9 @@ class Schedule:
                     raise CancelledError
                 wanted -= len(self._plan.units_in(file))
                 files.append(file)
-        return files, list(groups)
+        return sorted(files, key=lambda file: file.new.path), list(groups)
 
     def _all_groups(self) -> list[list[FileChange]]:
-        """Those with a file that was not read before come first, so that an edit is asked about soon."""
         files = self._plan.files
         if self._wants_evidence:
             self._rules = rules_for(self._plan.snapshot, {file.new.path for file in files})
@@ -183,8 +188,9 @@ class Schedule:
         self._sketches = {file.new.path: sketch_of(file) for file in files}
         read_before = self._read_files.recall(files, self._rules)
         self._read_before = set() if self._request.fresh else read_before
-        groups = file_groups(files, list(self._sketches.values()))
-        return sorted(groups, key=lambda group: self._was_read(file.new.path for file in group))
+        new = [file for file in files if file.new.path not in self._read_before]
+        # What is likely to be cached needs no grouping, and waits so that an edit is asked about soon.
+        return [*file_groups(new, self._sketches), *([file] for file in files if file.new.path in self._read_before)]
 
     def _readers(self, file: FileChange) -> list[Reviewer]:
         return [each for each in self._reviewers if each.reads(file.old.path, file.new.path)]
@@ -202,7 +208,9 @@ class Schedule:
             self._partly_cached += unanswered
         else:
             await self._add_part(unanswered)
-        if not self._waiting:
+        # The rest of an edit must not wait for the files that were read before.
+        is_edit_done = self._waiting and self._was_read(self._waiting[0]) and not self._parts
+        if not self._waiting or is_edit_done:
             await self._add_part(self._partly_cached)
             self._partly_cached = []
 
