@@ -168,9 +168,9 @@ async def proxy(model, home):
         await asyncio.gather(pipe(reader, requests), pipe(answers, writer))
 
     server = await asyncio.start_server(tunnel, "127.0.0.1")
-    http._certificates.cache_clear()
+    http.certificates.cache_clear()
     yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
-    http._certificates.cache_clear()
+    http.certificates.cache_clear()
     server.close()
     for running, writer in tunnels:
         running.cancel()

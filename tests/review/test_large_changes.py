@@ -30,9 +30,9 @@ def large_change(repo):
 def test_each_unit_is_sent_once_with_its_evidence_and_the_first_before_the_last_is_ready(repo, model, monkeypatch):
     asked, add_evidence = threading.Event(), schedule.add_evidence
 
-    def last_waits(symbols, items, in_change):
+    def last_waits(symbols, items, *more):
         assert all(item.unit.path != "part_119.py" for item in items) or asked.wait(30)
-        add_evidence(symbols, items, in_change)
+        add_evidence(symbols, items, *more)
 
     monkeypatch.setattr(schedule, "add_evidence", last_waits)
     model.brain = lambda request: asked.set() or brains.marks(request)

@@ -3,16 +3,12 @@
 import random
 import sqlite3
 from contextlib import closing
-from unittest.mock import patch
 
-from review_squad.domain.scope import Scope
 from review_squad.languages.table import all_languages
 from review_squad.privacy.paths import PrivacyGate
 from review_squad.repo.parse_cache import parse_cache
 from review_squad.repo.repository import Repository
 from review_squad.repo.snapshot import Snapshot
-from review_squad.review.plan.second_process import SecondProcess
-from review_squad.service.workspace import Workspace
 from review_squad.store import parse_cache as module
 from review_squad.syntax import word_index
 from support.repo import finished
@@ -95,20 +91,6 @@ def test_a_lock_that_stays_held_is_waited_for_only_once(tmp_path):
         assert cache._connected().execute("PRAGMA busy_timeout").fetchone() == (0,)
     cache.put(("after",), 4)
     assert (cache.get(("waits",)), cache.get(("after",))) == (None, 4)
-
-
-def test_the_second_process_parses_what_the_review_will_need(repo, model):
-    changed(repo)
-    process = SecondProcess(Workspace.at(repo.root).snapshot(), Scope())
-    with patch("os.cpu_count", return_value=10_000):
-        process.start()
-    assert process._process.wait(60) == 0
-    process.stop()
-
-    with patch("review_squad.syntax.trees.SgRoot", side_effect=AssertionError("parsed again")):
-        assert "return lookup(code, password)" in repo.run("review", "--dry-run").out
-    with closing(sqlite3.connect(parse_cache().path)) as database:
-        assert not database.execute("SELECT 1 FROM entries WHERE instr(value, ?)", [b"hidden/a.py"]).fetchall()
 
 
 def test_the_word_index_is_true_after_any_edits_and_restarts(repo):

@@ -13,6 +13,7 @@ import click
 from review_squad import __version__
 from review_squad.cli.output import checked_output, note
 from review_squad.domain.errors import SquadError
+from review_squad.service.startup import standby
 
 # Each command's module and function. A module is imported only when its command runs, to keep the start quick.
 COMMANDS = {
@@ -36,6 +37,7 @@ COMMANDS = {
     "hook": "agents:hook",
     "swarm": "swarm:swarm",
 }
+_REVIEWING = ("review", "mcp")  # their second process starts before their imports
 
 
 @contextmanager
@@ -69,6 +71,13 @@ class CommandTable(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return _command(cmd_name) if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in _REVIEWING and not ctx.resilient_parsing:
+            ctx.with_resource(standby())
+        return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _exit_on_error():  # this prints --help and --version

@@ -10,6 +10,7 @@ import click
 from review_squad.agents.supervisor import failure, supervise
 from review_squad.cli.output import format_option, note, say_in, say_json
 from review_squad.domain.conversation import MAX_HOOK_SECONDS
+from review_squad.service.startup import lean_imports
 
 _ALIASES = {"claude-code": "claude"}
 
@@ -29,11 +30,11 @@ _ALIASES = {"claude-code": "claude"}
 )
 def mcp(folder: Path, wait: float | None) -> None:
     """Run the MCP server on standard input and output."""
-    from review_squad.service.startup import lean_imports
-
     with lean_imports():
+        from review_squad.service.turns.tools import load_sdks_ahead, plan_ahead
+
+        plan_ahead(folder)  # before the MCP SDK's imports, so that both run at once
         from review_squad.agents.mcp_server import create_server
-        from review_squad.service.turns.tools import load_sdks_ahead
 
     server = create_server(folder, wait)
     load_sdks_ahead(folder)

@@ -90,7 +90,7 @@ def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
     """A client for one server, which follows no redirect."""
     try:
         return httpx2.AsyncClient(
-            verify=_certificates(),
+            verify=certificates(),
             trust_env=not is_loopback(url),  # a proxy would take local work off this machine
             follow_redirects=False,
             **options,
@@ -101,5 +101,5 @@ def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     return httpx2.create_ssl_context()

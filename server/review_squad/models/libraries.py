@@ -4,16 +4,16 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pydantic import BaseModel
-
-from review_squad.models.lazy_imports import import_lazily
-
 
 @contextmanager
 def lean_imports() -> Iterator[None]:
     """What is imported inside builds its pydantic models at their first use, and is never searched for garbage."""
-    import_lazily()
     gc.disable()
+    from pydantic import BaseModel  # not at the top, as a command imports this module before all else
+
+    from review_squad.models.lazy_imports import import_lazily
+
+    import_lazily()
     BaseModel.model_config["defer_build"] = True  # each subclass copies it
     try:
         yield

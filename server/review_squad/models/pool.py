@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import sys
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
@@ -15,16 +15,18 @@ from review_squad.domain.errors import SquadError
 from review_squad.models.capabilities import forget
 from review_squad.models.libraries import lean_imports
 from review_squad.models.pacing import ConcurrencyLimiter
-from review_squad.models.routes import Route
+from review_squad.models.routes import Route, resolve
 from review_squad.models.task import ModelError
 from review_squad.settings.keys import KeySource, find_key
 from review_squad.settings.providers import CLOUDS, is_loopback
+from review_squad.settings.schema import Settings
 
 if TYPE_CHECKING:
     from review_squad.models.connection import Connection
 
 Value = TypeVar("Value")
 _loading = threading.RLock()  # threads that import one package at once can each see it half made
+_rehearsed: set[str] = set()
 
 
 class Background(Future[Value]):
@@ -113,10 +115,15 @@ def imported(module: str) -> Background[ModuleType]:
     return Background(load)
 
 
-def load_sdk(route: Route) -> None:
-    """Imports what the route needs. Unlike a connection, it reads no key, which might ask something of the user."""
-    with _loading, suppress(ImportError):
-        _import_backend(route.backend.module)
+def load_sdks(settings: Settings, routes: Iterable[str]) -> None:
+    """Starts to import what the routes need. Unlike a connection, it reads no key, which might ask the user."""
+
+    def load() -> None:
+        for route in routes:
+            with _loading, suppress(ImportError):
+                _loaded_backend(resolve(settings, route))
+
+    Background(load)
 
 
 def _connect(route: Route, source: KeySource | None) -> "Connection":
@@ -126,7 +133,7 @@ def _connect(route: Route, source: KeySource | None) -> "Connection":
         raise ModelError("key", str(error)) from None
     with _loading:
         try:
-            connection: Connection = _import_backend(route.backend.module).connect(route, key)
+            connection: Connection = _loaded_backend(route).connect(route, key)
         except ImportError as error:
             if not route.backend.extra:
                 raise
@@ -135,9 +142,19 @@ def _connect(route: Route, source: KeySource | None) -> "Connection":
         return connection
 
 
+def _loaded_backend(route: Route) -> ModuleType:
+    backend = _import_backend(route.backend.module)
+    if route.provider.api not in _rehearsed:
+        _rehearsed.add(route.provider.api)
+        with lean_imports():
+            importlib.import_module("review_squad.models.rehearsal").rehearse(route, backend.connect)
+    return backend
+
+
 @cache
 def _import_backend(name: str) -> ModuleType:
     with lean_imports():
+        Background(importlib.import_module("review_squad.models.http").certificates)  # OpenSSL needs no GIL for it
         backend = importlib.import_module(f"review_squad.models.backends.{name}")
         for module in ("review_squad.models.sender", "review_squad.models.loop"):
             importlib.import_module(module)

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from review_squad.domain.errors import first_error
 from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding
@@ -31,7 +32,7 @@ from review_squad.review.plan.planning import (
     with_evidence,
 )
 from review_squad.review.plan.rules.selection import cut_notice
-from review_squad.review.plan.second_process import SecondProcess
+from review_squad.review.plan.second_process.control import second_process_for
 from review_squad.review.plan.units.unit import Unit, unit_around
 from review_squad.review.reply import Submission
 from review_squad.review.reviewers import chosen_keys, enabled_keys, reviewer_for
@@ -106,14 +107,14 @@ class Pipeline:
         self._earlier: list[Finding] = []
         self._wants_evidence = request.evidence and bool(self.reviewers)
         self._closed = threading.Event()
-        self._second_process = SecondProcess(working, request.scope)
+        self._second_process = second_process_for(working, request.scope)
 
     async def fingerprint(self) -> str | None:
         """Returns a digest that is equal for two reviews of a whole scope if nothing that shapes them differs."""
         if self._request.scope.paths or self._request.scope.within:
             return None
         if self._wants_evidence:
-            await asyncio.to_thread(self._second_process.start_if_first_review)
+            await asyncio.to_thread(self._second_process.start, self._working)
         self._change = await asyncio.to_thread(self._load_change)
         identities = (each.identity for each in self.reviewers)
         request = replace(self._request, fresh=False)
@@ -226,8 +227,9 @@ class Pipeline:
         self._squad = Squad(models, collector, fingerprints, self._cache, self._prompts, self._report_progress)
         self._earlier = await asyncio.to_thread(self._earlier_findings)
         read_files = ReadFiles(self._store, digest(variant, *(each.identity for each in self.reviewers)))
+        ready = partial(self._second_process.evidence_of, change.snapshot, change.fingerprint)
         self._schedule = Schedule(
-            self._plan, request, self.reviewers, self.symbols, self._prompts, read_files, steps, self._closed
+            self._plan, request, self.reviewers, self.symbols, self._prompts, read_files, steps, ready, self._closed
         )
         return self._squad
 

@@ -7,6 +7,7 @@ from bench import cases, django_minor, squad
 from bench.rpc import Editor, until
 from bench.script import finds_nothing
 from bench.squad import User
+from review_squad.service.editor.debounce import RAPID_SECONDS
 from support.repo import Repo
 
 SIZES = (50, 5000)  # lines
@@ -38,6 +39,7 @@ def _statements(lines: list[str]) -> list[int]:
 
 def _save(editor: Editor, user: User, path: str, number: int, version: int) -> float:
     _type(editor, user.repo, path, number, version)
+    time.sleep(RAPID_SECONDS["manual"] / 2)  # three saves within that time are taken for auto-save, and wait
     since, jobs = len(user.model.requests), editor.jobs_ended
     editor.notify("textDocument/willSave", editor.document(path) | {"reason": MANUAL})
     cases.edit(user.repo, path, number)

@@ -1,6 +1,6 @@
 """Turns a scope into the units that are to be read, and names what is not. No model is involved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from review_squad.domain.request import ReviewRequest
@@ -20,6 +20,9 @@ from review_squad.syntax.word_index import Vocabulary
 
 WARM_FILES = 60
 SYNTAX_ERROR = "has a new syntax error, and waits for the next save"
+
+# Returns a unit's evidence if another process has gathered it. It also takes the number of units in the change.
+ReadyEvidence = Callable[[Unit, int], Evidence | None]
 
 
 class ReviewPlan:
@@ -108,14 +111,16 @@ def with_evidence(symbols: Symbols, units: Sequence[Unit], *, evidence: bool = T
     return items
 
 
-def add_evidence(symbols: Symbols, items: Sequence[UnitWithEvidence], in_change: int) -> None:
+def add_evidence(
+    symbols: Symbols, items: Sequence[UnitWithEvidence], in_change: int, ready: ReadyEvidence = lambda *_: None
+) -> None:
     """Gives some units their related code. `in_change` counts the units of the whole change."""
-    found = gather(symbols, [item.unit for item in items], in_change)
     for item in items:
         unit = item.unit
+        evidence = ready(unit, in_change) or gather(symbols, [unit], in_change)[unit]
         if unit.file and any(note.kind == "renamed" for note in unit.notes):
-            found[unit].excerpts[:0] = importers_of(symbols.snapshot, unit.file)
-        item.evidence = found[unit]
+            evidence.excerpts[:0] = importers_of(symbols.snapshot, unit.file)
+        item.evidence = evidence
 
 
 def warm_up(working: Snapshot, request: ReviewRequest) -> None:

@@ -18,7 +18,7 @@ from review_squad.repo.change import FileChange
 from review_squad.review.plan.batches import UnitWithEvidence
 from review_squad.review.plan.evidence.ranking import Evidence
 from review_squad.review.plan.file_groups import file_groups
-from review_squad.review.plan.planning import ReviewPlan, add_evidence
+from review_squad.review.plan.planning import ReadyEvidence, ReviewPlan, add_evidence
 from review_squad.review.plan.rules.selection import Rule, rules_for
 from review_squad.review.plan.sketch import Sketch, sketch_of
 from review_squad.review.reviewers import Reviewer
@@ -58,11 +58,13 @@ class Schedule:
         prompts: PromptBuilder,
         read_files: ReadFiles,
         steps: Steps,
+        ready: ReadyEvidence,
         stopped: Event,
     ) -> None:
         self._items: list[UnitWithEvidence] = []
         self._plan, self._request, self._reviewers, self._symbols = plan, request, reviewers, symbols
         self._prompts, self._read_files, self._steps, self._stopped = prompts, read_files, steps, stopped
+        self._ready = ready
         self._wants_evidence = request.evidence and bool(reviewers)
         self._rules: dict[str, tuple[Rule, ...]] = {}
         self._sketches: dict[str, Sketch] = {}
@@ -200,7 +202,7 @@ class Schedule:
         items = list(dict.fromkeys(item for item, _ in assignments))
         for start in range(0, len(items) if self._wants_evidence else 0, _UNITS_PER_CALL):
             await asyncio.to_thread(
-                add_evidence, self._symbols, items[start : start + _UNITS_PER_CALL], len(self._items)
+                add_evidence, self._symbols, items[start : start + _UNITS_PER_CALL], len(self._items), self._ready
             )
         unanswered = await self._steps.unanswered(assignments) if assignments else []
         if len(unanswered) < len(assignments):

@@ -21,8 +21,10 @@ from review_squad.domain.result import Unplaced
 from review_squad.domain.scope import Scope
 from review_squad.domain.text import count, digest
 from review_squad.models.client import Models
+from review_squad.models.pool import load_sdks
 from review_squad.repo.commits import snapshot_tree
 from review_squad.review.plan.planning import plan_review
+from review_squad.review.plan.second_process.control import begin_ahead
 from review_squad.review.plan.units.unit import Unit
 from review_squad.service.opinions.records import judged_reply
 from review_squad.service.reviews.review import NO_MODEL
@@ -75,8 +77,12 @@ class TurnGate:
     async def _respond(self, asked_at: float) -> Response:
         event, table = self._event, turns(self._store)
         stored = table.get(event.conversation)
+        begin_ahead(self._snapshot, Scope("diff", stored.tree if stored else None))
         request = next((each.text for each in reversed(self._messages) if each.role == "user"), "")
-        reply, tree = self._reply(stored), self._tree()
+        reply = self._reply(stored)
+        if reply:
+            self._load_sdks_for_audit()
+        tree = self._tree()
         key = digest(*map(str, (event, request, reply, len(self._messages), tree, self._settings)))
         last = stored.last if stored and stored.last and stored.last.key == key else None
         # An agent that does not count its attempts may repeat itself, and that must count as a round.
@@ -119,6 +125,12 @@ class TurnGate:
             self._notices.append(f"This turn still fails after {count(turn.rounds, 'revision')}. {' '.join(left)}")
         advice = await self._second_opinion(turn, subject) if subject and not turn.advised else ""
         return replace(turn, advised=turn.advised or bool(advice)), advice, allowed and verdict.state != "unaudited"
+
+    def _load_sdks_for_audit(self) -> None:
+        """They then load while git works."""
+        settings = self._settings
+        if settings.quality_gate.audited and all(consent.turn_consents(self._workspace, settings).values()):
+            load_sdks(settings, consent.turn_routes(settings))
 
     def _reply(self, stored: AgentTurn | None) -> str:
         noted = stored.reply[1] if stored and stored.reply[0] == self._event.step else ""

@@ -1,13 +1,15 @@
 """What a coding agent may do through its tools, and the words that describe them to it."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from review_squad import prompts
 from review_squad.domain.errors import SquadError
 from review_squad.domain.mission import MissionAction
-from review_squad.models.pool import Background, load_sdk
-from review_squad.models.routes import resolve
+from review_squad.domain.scope import Scope
+from review_squad.models.pool import load_sdks
+from review_squad.review.plan.second_process.control import begin_ahead
 from review_squad.service.setup.consent import save_routes
 from review_squad.service.workspace import Workspace
 
@@ -30,15 +32,18 @@ def still_running() -> str:
     return prompts.verbatim("agents/still_running")
 
 
+def plan_ahead(folder: Path) -> None:
+    """Has the second process read the uncommitted change, which the agent's first review is likely to be about."""
+    with suppress(SquadError):
+        begin_ahead(Workspace.at(folder).snapshot(), Scope())
+
+
 def load_sdks_ahead(folder: Path) -> None:
     """Starts the imports that the agent's first review would wait for. Any problem is left for that to report."""
 
-    def load() -> None:
+    with suppress(SquadError):
         settings = Workspace.at(folder).load().settings
-        for route in save_routes(settings):
-            load_sdk(resolve(settings, route))
-
-    Background(load)
+        load_sdks(settings, save_routes(settings))
 
 
 def steer_mission(
