@@ -1,5 +1,6 @@
 """The server's wiring. It answers `initialize` before anything heavy is imported."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -9,14 +10,16 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 
 from review_squad import __version__
 from review_squad.lsp.commands.table import COMMANDS, PREFIX
+from review_squad.lsp.stdin import reader_of
 
 if TYPE_CHECKING:
     from review_squad.lsp.editor import Editor
@@ -88,6 +91,14 @@ class Server(LanguageServer):
             threading.Thread(target=self._end_with, args=pids, daemon=True).start()
         return self._editor
 
+    async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> NoReturn:
+        """As `start_io`, with a reader of our own."""
+        self.protocol.set_writer(StdoutWriter(stdout))
+        try:
+            await run_async(threading.Event(), reader_of(stdin.fileno()), self.protocol, None, self.report_server_error)
+        finally:
+            self.shutdown()
+
     def shutdown(self) -> NoReturn:
         """Ends the process. pygls calls this after `exit`, and when the editor has closed the connection.
 
@@ -138,4 +149,4 @@ def serve_stdio() -> None:
     sys.setswitchinterval(0.0002)
     gc.set_threshold(2000, 3, 600)
     logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
-    Server().start_io(sys.stdin.buffer, protocol_stream)
+    asyncio.run(Server().serve(sys.stdin.buffer, protocol_stream))
