@@ -85,6 +85,7 @@ class Project:
         self.documents[path] = document
         self.session.buffers.edited(path, document.text.content)
         self.saves.edited(path)
+        self._garbage.note_typing()
         self.refresh(path, after=TYPING_SECONDS)
 
     def closed(self, path: str) -> None:
@@ -135,7 +136,7 @@ class Project:
         if path is not None or not self.session.jobs:
             self.refresh(path)
         if path is None and not self.session.jobs:
-            asyncio.get_running_loop().call_later(TYPING_SECONDS, self._garbage.collect_if_grown)  # once it is let go
+            self._garbage.collect_in_next_pause()
         self._announce()
 
     async def _keep_up(self, configured: asyncio.Event) -> None:
