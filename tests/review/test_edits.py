@@ -1,7 +1,5 @@
 """The review of an edit builds on the one before: on its tool calls, its cached context and its findings."""
 
-from dataclasses import replace
-
 import pytest
 
 from support.brains import finding, review, roles, shown
@@ -67,7 +65,6 @@ def with_context(repo, model):
     imports = "from lib import fee_of, for_label, net_of, tax_of\n"
     repo.commit({"app.py": imports})
     repo.write("app.py", f"{imports}\n\n{price}\n\ndef label(name):\n    return for_label(name)\n")
-    model.speed = replace(model.speed, latency=0.05)
     repo.review()
     return next(each for each in model.requests if each.role == "correctness")
 
@@ -82,7 +79,7 @@ def test_context_that_has_changed_is_not_repeated(repo, model, with_context):
     repo.edit("lib.py", "def for_label(total)", "def for_label(total, more=0)")
     repo.git("commit", "-qm", "lib", "lib.py")
     _, asked = after_edit(repo, model, "+ 2", "+ 3")
-    assert "def for_label(total):" not in asked["correctness"].text
+    assert "def for_label" not in asked["correctness"].text
 
 
 def names_its_findings(asked):
