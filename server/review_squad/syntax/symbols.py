@@ -477,8 +477,8 @@ def _foreign_certainty(user: Source, block: Block, use: Use, reach: int, namesak
     owner = block.owner.rpartition(".")[2]
     if owner and resembles(use.qualifier, owner):
         return reach + 30
-    if owner and use.qualifier[:1].isupper() and use.qualifier in imports.by_word and not is_compound(use.name):
-        return 0  # `Stream::new` is not another type's `new`
+    if owner and use.qualifier[:1].isupper() and use.qualifier in imports.by_word and not use.qualifier.isupper():
+        return 0  # `Stream::with_size` is not another type's `with_size`
     if _is_bare_member(user, use):
         is_only_choice = namesakes == 1 and use.called and not _is_library_member(use.name)
         return reach if is_only_choice and owner and owner in user.text else 0

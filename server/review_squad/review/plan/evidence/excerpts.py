@@ -14,6 +14,7 @@ from review_squad.syntax.symbols import Reference
 # Sizes count the characters of tokens, which layout cannot change. 100 are about 40 of a model's tokens.
 DEFINITION_BUDGET = 900
 REFERENCE_BUDGET = 380
+_TO_FINISH = 1.6  # a function is shown whole if it is within this many times its budget
 _MAX_FIRST_STATEMENT = 1800
 _MAX_MEMBERS = 40
 _BLOCKS_AROUND = 12  # of a large function, on each side of a reference
@@ -57,10 +58,13 @@ def definition_excerpt(definition: Definition, budget: int = DEFINITION_BUDGET) 
         constructors = source.language.names.constructors | set(block.names)
         members = outline_of(source).members.get(block.symbol, [])[:_MAX_MEMBERS]
         blocks = [block, *(each for each in members if each.role == "statement" or constructors & set(each.names))]
-    statements = _first_statements(source, blocks, budget)
+    most = int(budget * _TO_FINISH)
+    statements = _first_statements(source, blocks, most)
     head = head_of(statements, block)
     # Comments above a definition come after its first statements, so that a long one leaves room for the code.
     above = list(_within(reversed(statements[:head]), budget // 3))
+    if definition.is_function and sum(each.size for each in statements[head:]) <= most:
+        return Excerpt(source, (*above, *statements[head:]))
     return Excerpt(source, _within([*statements[head : head + 4], *above, *statements[head + 4 :]], budget))
 
 

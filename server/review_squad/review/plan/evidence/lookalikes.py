@@ -4,25 +4,38 @@ A change that is right in one place is often needed in its look-alikes too, and 
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 
 from review_squad.languages.table import is_test
 from review_squad.repo.source import Source
-from review_squad.review.plan.evidence.unit_names import edited_code, own_symbols
+from review_squad.review.plan.evidence.candidates import (
+    LACKS_NEW_FIELD,
+    NAMESAKE,
+    REPEAT,
+    SHORT_BUDGET,
+    SIBLING,
+    SIBLING_OF_OLD,
+    Candidate,
+    fading,
+    of_definition,
+    of_function,
+    of_use,
+)
+from review_squad.review.plan.evidence.resolver import Resolver, function_of
+from review_squad.review.plan.evidence.unit_names import edited_code, name_parts, own_symbols, words_of
 from review_squad.review.plan.units.unit import Unit, statements_of
 from review_squad.syntax.extents import Definition, block_at, function_blocks, index_of
 from review_squad.syntax.imports import is_compound, shared_folders
 from review_squad.syntax.outline import outline_of, shape_of
 from review_squad.syntax.shape import Statement
-from review_squad.syntax.symbols import FILES_PER_NAME, Reference, Symbols, offsets_in
+from review_squad.syntax.symbols import FILES_PER_NAME, Reference, Symbols, mentions_in, offsets_in
 
 _NEARBY_MEMBERS = 15  # on each side of a function
 _MAX_SIBLINGS = 4
 _LEAST_SIBLING_LIKENESS = 0.35
 _NEARBY_FIELDS = 3  # on each side of a new one
-_BLOCKS_SEARCHED = 150  # on each side of it, for functions that lack it
 _WORDS_AROUND = 12  # on each side of a use
 _MAX_NAMESAKES = 4
 _MAX_STATEMENTS = 3  # removed or added, whose repeats are looked for
@@ -33,17 +46,58 @@ _NAMES_LOOKED_UP = 5  # of a statement, to choose the files to search
 _CHARS_AROUND = 300  # on each side of a name, in which the statement's other names have to stand
 
 
-def words_of(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
+def siblings(resolver: Resolver) -> Iterator[Candidate]:
+    weight = SIBLING if _is_new_function(resolver.unit) else SIBLING_OF_OLD
+    for index, each in enumerate(_siblings(resolver.unit) if weight >= resolver.least else []):
+        yield from of_function(each, weight * fading(index, 2))
 
 
-def is_new_function(unit: Unit) -> bool:
+def lacking_new_field(resolver: Resolver) -> Iterator[Candidate]:
+    """The functions that list the fields beside a new one but not that, as an `equals`, a `reset` or a `free` may."""
+    new_field, fields = _new_field(resolver.unit)
+    if len(fields) < 2:
+        return
+    listed: dict[Definition, dict[str, Reference]] = defaultdict(dict)  # by function, its first mention of each name
+    for source in _files_with_most(resolver.symbols, resolver.source, [new_field, *sorted(fields)]):
+        for name in (new_field, *sorted(fields)):
+            for mention in mentions_in(source, name):
+                listed[function_of(mention)].setdefault(name, mention)
+    least = max(2, len(fields) / 2)
+    lacking = [each for each, names in listed.items() if new_field not in names and len(names) >= least]
+    lacking = sorted((each for each in lacking if each.is_function), key=lambda each: -len(listed[each]))
+    for index, function in enumerate(lacking[:_MAX_SIBLINGS]):
+        weight = LACKS_NEW_FIELD * fading(index, 6)
+        if function.block.role == "function":
+            yield of_definition(function, weight)
+        else:  # too long to show
+            yield from (of_use(each, weight, SHORT_BUDGET) for each in listed[function].values())
+
+
+def namesakes(resolver: Resolver) -> Iterator[Candidate]:
+    for index, each in enumerate(_namesakes(resolver.symbols, resolver.unit)):
+        yield of_definition(each, NAMESAKE * fading(index, 4))
+
+
+def repeats(resolver: Resolver) -> Iterator[Candidate]:
+    for places in [] if is_test(resolver.unit.path) else _repeats(resolver.symbols, resolver.unit):
+        weight = REPEAT * fading(len(places) - 1, 8)  # a common idiom says little
+        for index, each in enumerate(places):
+            yield of_use(each, weight * fading(index, 6))
+
+
+def most_alike_first(references: Iterable[Reference], unit: Unit) -> list[Reference]:
+    """Sorts uses by how many of the edited statements' names stand around them."""
+    names = {name for each in chain(*edited_code(unit)) for name in _names(each)}
+    return sorted(references, key=lambda each: -len(names & _words_around(each)))
+
+
+def _is_new_function(unit: Unit) -> bool:
     if not unit.file or not unit.file.old.language or not unit.blocks or unit.blocks[0].role != "function":
         return False
     return not any(name in outline_of(unit.file.old).definitions for name in unit.blocks[0].names)
 
 
-def siblings(unit: Unit) -> list[Definition]:
+def _siblings(unit: Unit) -> list[Definition]:
     """The older functions beside the unit that are most like it, in their names and in the words of their code.
 
     A function's inverse, such as `decode_header` for `encode_header`, is commonly the first.
@@ -64,30 +118,7 @@ def siblings(unit: Unit) -> list[Definition]:
     return sorted(alike, key=lambda each: -scores[each])[:_MAX_SIBLINGS]
 
 
-def lacking_new_field(unit: Unit) -> list[Definition]:
-    """The functions of the unit's file that list the fields beside a new one, as an `equals` or a `reset` does."""
-    new_field, fields = _new_field(unit)
-    if len(fields) < 2:
-        return []
-    blocks = outline_of(unit.source).blocks
-    at = index_of(unit.blocks[0], blocks)
-    scores = {}
-    for block in blocks[max(0, at - _BLOCKS_SEARCHED) : at + _BLOCKS_SEARCHED]:
-        if block.role == "function" and not unit.has(unit.source, block):
-            function = Definition(unit.source, block)
-            words = words_of(function.text)
-            if new_field not in words and len(fields & words) >= max(2, len(fields) / 2):
-                scores[function] = _likeness(fields, words)
-    return sorted(scores, key=lambda each: -scores[each])[:_MAX_SIBLINGS]
-
-
-def most_alike_first(references: Iterable[Reference], unit: Unit) -> list[Reference]:
-    """Sorts uses by how many of the edited statements' names stand around them."""
-    names = {name for each in chain(*edited_code(unit)) for name in _names(each)}
-    return sorted(references, key=lambda each: -len(names & _words_around(each)))
-
-
-def namesakes(symbols: Symbols, unit: Unit) -> list[Definition]:
+def _namesakes(symbols: Symbols, unit: Unit) -> list[Definition]:
     """The few other functions with the unit's own name, as for another platform or backend, if it has several words."""
     assert unit.source.language
     found = []
@@ -101,7 +132,7 @@ def namesakes(symbols: Symbols, unit: Unit) -> list[Definition]:
     return [each for each in found if each.is_function]
 
 
-def repeats(symbols: Symbols, unit: Unit) -> Iterator[list[Reference]]:
+def _repeats(symbols: Symbols, unit: Unit) -> Iterator[list[Reference]]:
     """For each statement that the change removes, adds or stands next to, the other places that have much the same."""
     changed, removed = edited_code(unit)
     edited = [each for pair in zip_longest(removed, changed) for each in pair if each]
@@ -212,7 +243,7 @@ def _names(statement: Statement) -> frozenset[str]:
 
 
 def _name_parts(function: Definition) -> set[str]:
-    return {part.lower() for name in function.block.names[:1] for part in re.findall(r"[A-Z]+[a-z]*|[a-z]+", name)}
+    return {part for name in function.block.names[:1] for part in name_parts(name)}
 
 
 def _likeness(one: set[str] | frozenset[str], other: set[str] | frozenset[str]) -> float:

@@ -12,8 +12,10 @@ from itertools import chain, islice
 
 from review_squad.domain.text import digest
 from review_squad.languages.table import is_test
+from review_squad.review.plan.evidence.candidates import Candidate, fading
 from review_squad.review.plan.evidence.excerpts import Excerpt, reference_excerpt
-from review_squad.review.plan.evidence.relations import Candidate, Relations
+from review_squad.review.plan.evidence.relations import related_code, related_tests
+from review_squad.review.plan.evidence.resolver import Resolver
 from review_squad.review.plan.evidence.searched_tests import SearchedTests, search_tests
 from review_squad.review.plan.evidence.unit_names import edited_code, own_symbols, removed_symbols
 from review_squad.review.plan.units.unit import Unit
@@ -28,6 +30,7 @@ LEAST_WORTH = 0.1  # less is not worth its tokens, however much room there is
 MAX_TESTS = 2
 _RELEVANCE = (0.55, 0.7, 0.85, 1.0)  # of a loose relation, by how many names its code shares with the change
 _HALF_WORTH_SIZE = 7000  # an excerpt has half its weight as its worth once this much ranks above it
+_HALF_WORTH_SIZE_IN_TEST = 700
 _TEST_BUDGET = 600
 _AROUND_TESTED = 10  # statements
 _IN_TEST_FILE = 0.5  # a changed test is mostly judged by its own text
@@ -78,30 +81,34 @@ def evidence_of(symbols: Symbols, unit: Unit, cutoff: float = CORE_WORTH) -> Evi
     if not unit.source.language:
         return Evidence(cutoff=cutoff)
     factor = _IN_TEST_FILE if is_test(unit.path) else 1
-    relations = Relations(symbols, unit, cutoff / factor)
-    excerpts = list(_ranked(relations, unit, factor, cutoff))
-    tests = (reference_excerpt(each, _TEST_BUDGET, _AROUND_TESTED) for each in relations.tests()[: 3 * MAX_TESTS])
+    resolver = Resolver(symbols, unit, cutoff / factor)
+    excerpts = list(_ranked(related_code(resolver), unit, factor, cutoff))
+    tests = (reference_excerpt(each, _TEST_BUDGET, _AROUND_TESTED) for each in related_tests(resolver)[: 3 * MAX_TESTS])
     nearest_tests = list(islice(filter(None, tests), MAX_TESTS))
     return Evidence(excerpts, nearest_tests, _all_uses(symbols, unit, excerpts), cutoff, search_tests(symbols, unit))
 
 
 def used_definitions(symbols: Symbols, unit: Unit) -> list[Definition]:
-    return Relations(symbols, unit).definitions() if unit.source.language else []
+    """All that the unit uses from outside itself."""
+    if not unit.source.language:
+        return []
+    resolver = Resolver(symbols, unit)
+    return [each for reference, _ in resolver.uses for each in resolver.resolve(reference)]
 
 
-def _ranked(relations: Relations, unit: Unit, factor: float, cutoff: float) -> Iterator[Excerpt]:
+def _ranked(candidates: Iterable[Candidate], unit: Unit, factor: float, cutoff: float) -> Iterator[Excerpt]:
     """Each statement once. Worth falls as the list grows, so that no unit takes all the room of a request."""
     seen = {(unit.path, each.line, each.key) for each in unit.statements}
     edited = _telling_names(chain(*edited_code(unit)))
     # An excerpt is read only when its turn comes. If it then proves to weigh less, it waits again.
     waiting: list[tuple[float, int, Candidate | Excerpt]] = [
-        (-each.weight, order, each) for order, each in enumerate(relations.candidates())
+        (-each.weight, order, each) for order, each in enumerate(candidates)
     ]
     heapify(waiting)
-    size = 0
+    size, half_at = 0, _HALF_WORTH_SIZE_IN_TEST if is_test(unit.path) else _HALF_WORTH_SIZE
     while waiting:
         negated_weight, order, item = heappop(waiting)
-        worth = factor * -negated_weight * _HALF_WORTH_SIZE / (_HALF_WORTH_SIZE + size)
+        worth = factor * -negated_weight * fading(size, half_at)
         if worth < cutoff:
             return
         if isinstance(item, Candidate):

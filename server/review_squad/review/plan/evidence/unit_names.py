@@ -24,6 +24,15 @@ _MAX_VARIABLE_USES = 8
 _MAX_REPEATS = 3  # of one name in one statement
 
 
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def name_parts(name: str) -> set[str]:
+    """The words of a name such as `readFile` or `read_file`."""
+    return {part.lower() for part in re.findall(r"[A-Z]+[a-z]*|[a-z]+", name)} or {name}
+
+
 def own_symbols(unit: Unit) -> list[tuple[str, str]]:
     """The owners and names by which other code uses this unit. A constructor goes by its class; a test has none."""
     if not unit.source.language or only_prose(unit):
@@ -93,6 +102,28 @@ def unchanged_code(unit: Unit) -> tuple[list[Statement], list[Statement]]:
     return tied, others
 
 
+def sharing_data(unit: Unit, tied: Iterable[Statement]) -> list[Statement]:
+    """Those of `tied` that use a variable which the change sets, or set one which it uses."""
+    changed = edited_code(unit)[0]
+    used = {name for each in changed for name in _variables(each)}
+    written = _written(unit.source, changed)
+    return [each for each in tied if written & _variables(each) or used & _written(unit.source, [each])]
+
+
+def reimported_names(unit: Unit) -> list[str]:
+    """The names that the file imported before, and now imports from elsewhere or not at all."""
+    if not unit.file or not unit.file.old.language:
+        return []
+    before, now = imports_of(unit.file.old), imports_of(unit.source)
+    names = (use.name for each in unit.removed if each.line in before.lines for use in each.uses)
+
+    def has_moved(name: str) -> bool:
+        old, new = (words_of(imports.by_word.get(name, "")) for imports in (before, now))
+        return not new or not (old <= new or new <= old)  # a list of names may grow or shrink
+
+    return list(filter(has_moved, dict.fromkeys(names)))
+
+
 def references_in(source: Source, statements: Iterable[Statement]) -> list[Reference]:
     """The names that these statements use, each once for each receiver. An assignment takes the place of a read."""
     found: dict[object, Reference] = {}
@@ -117,6 +148,10 @@ def removed_references(unit: Unit) -> list[Reference]:
 def _variables(statement: Statement) -> set[str]:
     bare = (use.name for use in statement.uses if not use.qualifier and not use.called)
     return {name for name in bare if not name[:1].isupper()}
+
+
+def _written(source: Source, statements: Iterable[Statement]) -> set[str]:
+    return {each.name for each in references_in(source, statements) if each.assigned and not each.receiver}
 
 
 def _references(source: Source, statement: Statement) -> Iterator[Reference]:
