@@ -303,6 +303,10 @@ def test_a_method_is_found_by_its_receivers_type(repo, model, case):
             "src/id.c": "#include <stdint.h>\nint last(void) {\n    return UINT64_MAX - EDIT;\n}\n",
         },
         {
+            "src/rows.rs": "pub struct Rows;\nimpl Rows {\n    pub fn with_capacity(n: u32) {\n        NAMESAKE;\n    }\n}\n",
+            "src/app.rs": "use crate::SmallVec;\nfn load() {\n    SmallVec::with_capacity(EDIT);\n}\n",
+        },
+        {
             "app.py": "from cache import Cache\n\ndef load(options):\n    return options.get(NAMESAKE)\n",
             "cache.py": "class Cache:\n    def get(self, key):\n        EDIT\n",
         },
@@ -314,6 +318,7 @@ def test_a_method_is_found_by_its_receivers_type(repo, model, case):
         "word of a message",
         "stub",
         "vendored macro",
+        "another type's constructor",
         "caller of another get",
     ],
 )
@@ -398,6 +403,35 @@ RELATIONS = {
     "a method that lacks the new field": {
         "Key.java": "class Key {\n  final String host;\n  final Object port;\n  boolean isEDIT;\n\n  int hash() {\n    return NEEDED(host, port);\n  }\n}\n",
     },
+    "a clean-up in another file that lacks the new field": {
+        "conn.c": '#include "conn.h"\nvoid start(struct conn *c) {\n    c->log_CHANGED = make();\n}\nvoid stop(struct conn *c) {\n    drop(c->input);\n    drop(c->output, NEEDED);\n}\n',
+        "conn.h": "struct conn {\n    struct in_buffer *input;\n    struct out_buffer *output;\n    struct log *log_EDIT;\n};\n",
+    },
+    "what a callee of the same name hands on to": {
+        "disk.py": "class Disk:\n    def save(self, text):\n        NEEDED\n",
+        "store.py": "from disk import Disk\n\nclass Store:\n    def __init__(self):\n        self.disk = Disk()\n\n    def save(self, text):\n        self.disk.save(text)\n",
+        "app.py": "from store import Store\n\ndef run(store: Store):\n    store.save(EDIT)\n",
+    },
+    "who reads what a setter keeps": {
+        "job.py": "class Job:\n    def set_limit(self, limit):\n        self.time_limit = limit\n\n    def run(self):\n        return self.time_limit > NEEDED\n",
+        "app.py": "from job import Job\n\ndef start(job: Job):\n    job.set_limit(EDIT)\n",
+    },
+    "who calls the getter of a changed field": {
+        "report.py": "from job import Job\n\ndef report(job: Job):\n    return job.rows() + NEEDED\n",
+        "job.py": "class Job:\n    def rows(self):\n        return self.found\n\n    def load(self):\n        self.found = EDIT\n",
+    },
+    "what tests a flag of a C enum": {
+        "flags.h": "enum flags {\n    SYNC_TRIM = 1,\n    NO_OFFLOAD = 2,\n};\n",
+        "queue.c": '#include "flags.h"\nint queue(int flags) {\n    return flags & SYNC_TRIM ? NEEDED : 0;\n}\n',
+        "engine.c": '#include "flags.h"\nint engine(void) {\n    return SYNC_TRIM | EDIT;\n}\n',
+    },
+    "what matches a case of a Rust enum": {
+        "src/menu.rs": "pub enum Command {\n    Open(bool),\n    Toggle,\n}\npub fn apply(c: Command) {\n    if let Command::Open(open) = c {\n        NEEDED;\n    }\n}\n",
+        "src/app.rs": "use crate::menu::Command;\nfn click() -> Command {\n    Command::Open(EDIT)\n}\n",
+    },
+    "the uses of a name that is now imported from elsewhere": {
+        "app.py": "from EDIT import quote\n\ndef link(text):\n    return quote(text) + NEEDED\n",
+    },
     "a call in a template's attribute": {
         "List.vue": '<script>\nimport { saveAll } from "./save";\n</script>\n<template>\n  <a @click="saveAll(1, NEEDED)" />\n</template>\n',
         "save.js": "export function saveAll() {\n  return EDIT;\n}\n",
@@ -416,6 +450,15 @@ RELATIONS = {
 @pytest.mark.parametrize("case", RELATIONS)
 def test_the_code_that_decides_a_change_is_shown(repo, model, case):
     assert "NEEDED" in request_after_edit(repo, RELATIONS[case])
+
+
+def test_a_callee_that_is_a_little_too_long_is_shown_to_its_end_in_a_full_request(repo, model):
+    body = "".join(FILLER.splitlines(keepends=True)[:28])
+    library = "".join(f"def helper_{n}(value):\n{body}    return END\n\n" for n in range(48))
+    repo.commit({"lib.py": library, "app.py": callers(48, 1)})
+    repo.write("app.py", callers(48, 2))
+    (request,) = requests(repo)
+    assert 5 < request.count("def helper_") == request.count("return END") < 48
 
 
 def test_a_place_that_lacks_the_same_addition_is_shown(repo, model):
@@ -465,14 +508,14 @@ def test_a_new_function_is_shown_with_the_older_one_most_like_it(repo, model):
 def test_all_callers_are_said_to_be_shown_only_if_no_other_code_has_the_name(repo, model, other, claimed):
     caller = "from price import net_price\n\ndef cart():\n    return net_price()\n"
     files = {"cart.py": caller, "other.py": other, "price.py": "def net_price():\n    return EDIT\n"}
-    assert ("shown above: net_price" in request_after_edit(repo, files)) == claimed
+    assert ("may call one: net_price" in request_after_edit(repo, files)) == claimed
 
 
 @pytest.mark.parametrize(("other", "claimed"), [("", True), ("from price import net_price\n", False)])
 def test_a_removed_name_is_said_to_have_no_other_use_unless_it_is_imported(repo, model, other, claimed):
     repo.commit({"other.py": other, "price.py": "RATE = 1\n\ndef net_price():\n    return 1\n"})
     repo.write("price.py", "RATE = 1\n")
-    assert ("shown above: net_price" in requests(repo)[0]) == claimed
+    assert ("may call one: net_price" in requests(repo)[0]) == claimed
 
 
 def test_the_reviewer_of_tests_is_told_what_a_search_of_the_test_files_found(repo, model):

@@ -51,9 +51,10 @@ def used_definitions(resolver: Resolver) -> Iterator[Candidate]:
             elif _is_commonplace(resolver, each, reference):
                 yield of_definition(each, weight * COMMONPLACE)
             else:
-                yield from of_function(each, weight, on_data_path=reference.called and factor >= SHARES_DATA)
+                on_data_path = reference.called and factor >= SHARES_DATA
+                yield from of_function(each, weight, on_data_path=on_data_path)
                 if callees < _MAX_FOLLOWED:
-                    yield from _beyond_callee(resolver, each, weight)
+                    yield from _beyond_callee(resolver, each, weight, on_data_path=on_data_path)
                 if factor >= IN_BOTH_VERSIONS and each.block.owner:
                     yield from _implementations(resolver, each, reference.name, weight * OVERRIDE_OF_CALLEE)
                 if factor >= IN_BOTH_VERSIONS and reference.called and is_thin(each):
@@ -94,7 +95,9 @@ def _is_commonplace(resolver: Resolver, callee: Definition, call: Reference) -> 
     return is_own_name and len(files.mentioning(resolver.language, call.name)) > _COMMON_FILES
 
 
-def _beyond_callee(resolver: Resolver, callee: Definition, weight: float, depth: int = 3) -> Iterator[Candidate]:
+def _beyond_callee(
+    resolver: Resolver, callee: Definition, weight: float, *, on_data_path: bool, depth: int = 3
+) -> Iterator[Candidate]:
     """What a callee uses in turn, and what overrides it. A wrapper says little without what it wraps."""
     if weight * THROUGH_WRAPPER < resolver.least or not callee.source.language:
         return
@@ -112,9 +115,10 @@ def _beyond_callee(resolver: Resolver, callee: Definition, weight: float, depth:
     for index, (each, is_wrapped) in enumerate(used.items()):
         further = weight * (THROUGH_WRAPPER if is_wrapped else SECOND_HOP) * fading(index, 4)
         is_followed = is_wrapped and index < 2 and each.is_function
-        yield of_definition(each, further, on_data_path=is_followed and index == 0)
+        carries_data = on_data_path and is_followed and index == 0
+        yield of_definition(each, further, on_data_path=carries_data)
         if depth > 1 and is_followed:
-            yield from _beyond_callee(resolver, each, further, depth - 1)
+            yield from _beyond_callee(resolver, each, further, on_data_path=carries_data, depth=depth - 1)
     if sum(each.role != "prose" for each in statements) == 1 and callee.block.names:  # it has no body
         further = weight * (THROUGH_WRAPPER if thin else SECOND_HOP)
         yield from _implementations(resolver, callee, callee.block.names[0], further)

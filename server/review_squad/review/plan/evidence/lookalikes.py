@@ -32,6 +32,7 @@ from review_squad.syntax.outline import outline_of, shape_of
 from review_squad.syntax.shape import Statement
 from review_squad.syntax.symbols import FILES_PER_NAME, Reference, Symbols, mentions_in, offsets_in
 
+_TAGGED_TYPE = re.compile(r"\b(?:struct|enum|union) +\w+")
 _NEARBY_MEMBERS = 15  # on each side of a function
 _MAX_SIBLINGS = 4
 _LEAST_SIBLING_LIKENESS = 0.35
@@ -177,7 +178,8 @@ def _new_field(unit: Unit) -> tuple[str, set[str]]:
 def _declared(source: Source, statement: Statement) -> list[str]:
     """The first and the last name before any `=`, as a language puts a field's name before its type or after it."""
     assert source.language
-    words = words_of(source.lines(statement.line, statement.end_line).partition("=")[0])
+    declaration = source.lines(statement.line, statement.end_line).partition("=")[0]
+    words = words_of(_TAGGED_TYPE.sub("", declaration))
     names = [use.name for use in statement.uses if use.name in words - source.language.names.self_words]
     return names[:1] + names[1:][-1:]
 

@@ -22,6 +22,7 @@ _MAX_EDITS = 24  # from which distances are taken
 _NEXT_TO = 2  # statements
 _MAX_VARIABLE_USES = 8
 _MAX_REPEATS = 3  # of one name in one statement
+_ASSIGNMENT = re.compile(r"(?<![=!<>])=(?![=>])")
 
 
 def words_of(text: str) -> set[str]:
@@ -106,8 +107,8 @@ def sharing_data(unit: Unit, tied: Iterable[Statement]) -> list[Statement]:
     """Those of `tied` that use a variable which the change sets, or set one which it uses."""
     changed = edited_code(unit)[0]
     used = {name for each in changed for name in _variables(each)}
-    written = _written(unit.source, changed)
-    return [each for each in tied if written & _variables(each) or used & _written(unit.source, [each])]
+    written = {name for each in changed for name in _written(unit.source, each)}
+    return [each for each in tied if written & _variables(each) or used & _written(unit.source, each)]
 
 
 def reimported_names(unit: Unit) -> list[str]:
@@ -150,8 +151,10 @@ def _variables(statement: Statement) -> set[str]:
     return {name for name in bare if not name[:1].isupper()}
 
 
-def _written(source: Source, statements: Iterable[Statement]) -> set[str]:
-    return {each.name for each in references_in(source, statements) if each.assigned and not each.receiver}
+def _written(source: Source, statement: Statement) -> set[str]:
+    """The variables before its `=`, which covers `a, b := f()` and `let (a, b) = f()` too."""
+    targets, *values = _ASSIGNMENT.split(source.lines(statement.line, statement.end_line), maxsplit=1)
+    return _variables(statement) & words_of(targets) if values else set()
 
 
 def _references(source: Source, statement: Statement) -> Iterator[Reference]:
