@@ -8,8 +8,8 @@ import pytest
 
 from review_squad.domain.scope import Scope
 from review_squad.repo.parse_cache import parse_cache
+from review_squad.review.plan.second_process import launch
 from review_squad.review.plan.second_process.control import begin_ahead
-from review_squad.review.plan.second_process.launch import standby
 from review_squad.service.workspace import Workspace
 from support.waiting import eventually
 
@@ -24,13 +24,13 @@ def change(repo, model):
 
 
 def sent(repo):
-    with patch("os.cpu_count", return_value=1):
+    with patch.object(launch, "has_core_to_spare", return_value=False):
         return repo.run("review", "--dry-run").out
 
 
 @contextmanager
 def planned_ahead(repo):
-    with patch("os.cpu_count", return_value=10_000), standby():
+    with patch.object(launch, "has_core_to_spare", return_value=True), launch.standby():
         second = begin_ahead(Workspace.at(repo.root).snapshot(), Scope())
         eventually(lambda: not second.is_running)
         yield

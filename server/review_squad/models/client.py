@@ -10,7 +10,7 @@ from review_squad.models.budget import Budget, DailyBudget, ledger
 from review_squad.models.capabilities import capabilities_of
 from review_squad.models.first_request import first_request
 from review_squad.models.pacing import TaskClock
-from review_squad.models.pool import Background, pool
+from review_squad.models.pool import Background, load_sdk, pool
 from review_squad.models.prices import cost
 from review_squad.models.routes import resolve
 from review_squad.models.task import ModelError, Outcome, Result, Task
@@ -62,6 +62,18 @@ class Models:
             raise ModelError("timeout", message) from None
         except StoreError as error:
             raise ModelError("other", str(error)) from None
+
+    def load_sdks(self, routes: Iterable[str]) -> Background[None]:
+        """Starts the imports that these routes need. Unlike `prepare` it reads no key, which might ask the user."""
+        names = list(dict.fromkeys(routes))
+
+        def load() -> None:
+            for name in names:
+                with suppress(SquadError):
+                    load_sdk(resolve(self.settings, name))
+                    self.estimate(name, 1, 1)
+
+        return Background(load)
 
     def prepare(self, routes: Iterable[str]) -> Background[None]:
         """Starts loading what these routes need. It sends nothing, and leaves any problem for `run` to report."""

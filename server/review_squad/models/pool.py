@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
@@ -15,11 +15,10 @@ from review_squad.domain.errors import SquadError
 from review_squad.models.capabilities import forget
 from review_squad.models.libraries import lean_imports
 from review_squad.models.pacing import ConcurrencyLimiter
-from review_squad.models.routes import Route, resolve
+from review_squad.models.routes import Route
 from review_squad.models.task import ModelError
 from review_squad.settings.keys import KeySource, find_key
 from review_squad.settings.providers import CLOUDS, is_loopback
-from review_squad.settings.schema import Settings
 
 if TYPE_CHECKING:
     from review_squad.models.connection import Connection
@@ -115,15 +114,9 @@ def imported(module: str) -> Background[ModuleType]:
     return Background(load)
 
 
-def load_sdks(settings: Settings, routes: Iterable[str]) -> None:
-    """Starts to import what the routes need. Unlike a connection, it reads no key, which might ask the user."""
-
-    def load() -> None:
-        for route in routes:
-            with _loading, suppress(ImportError):
-                _loaded_backend(resolve(settings, route))
-
-    Background(load)
+def load_sdk(route: Route) -> None:
+    with _loading, suppress(ImportError):
+        _loaded_backend(route)
 
 
 def _connect(route: Route, source: KeySource | None) -> "Connection":
@@ -154,6 +147,7 @@ def _loaded_backend(route: Route) -> ModuleType:
 @cache
 def _import_backend(name: str) -> ModuleType:
     with lean_imports():
+        importlib.import_module("httpcore2")  # so that the next thread has nothing to import
         Background(importlib.import_module("review_squad.models.http").certificates)  # OpenSSL needs no GIL for it
         backend = importlib.import_module(f"review_squad.models.backends.{name}")
         for module in ("review_squad.models.sender", "review_squad.models.loop"):

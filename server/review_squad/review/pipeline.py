@@ -263,7 +263,7 @@ class Pipeline:
             self._listener.on_planned({unit.key for unit in self._plan.units})
             await self._check()
         if self._second_process.is_running and items:
-            await self._models.prepare(reviewer.route for reviewer in self.reviewers)  # while that process parses
+            await self._models.load_sdks(reviewer.route for reviewer in self.reviewers)  # while that process gathers
 
     async def _add_section(self, items: Sequence[UnitWithEvidence], assignments: Sequence[Assignment]) -> None:
         reconciler = self._reconciler

@@ -83,7 +83,7 @@ class ParseCache:
         with ExitStack() as stack:
             with suppress(OSError):
                 self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                stack.enter_context(FileLock(f"{self.path}.lock", timeout=_TURN_WAIT_SECONDS))
+                stack.enter_context(FileLock(f"{self.path}.lock").acquire(_TURN_WAIT_SECONDS, poll_interval=0.005))
             yield
 
     def _make_room(self, size: int) -> None:

@@ -21,7 +21,6 @@ from review_squad.domain.result import Unplaced
 from review_squad.domain.scope import Scope
 from review_squad.domain.text import count, digest
 from review_squad.models.client import Models
-from review_squad.models.pool import load_sdks
 from review_squad.repo.commits import snapshot_tree
 from review_squad.review.plan.planning import plan_review
 from review_squad.review.plan.second_process.control import begin_ahead
@@ -130,7 +129,7 @@ class TurnGate:
         """They then load while git works."""
         settings = self._settings
         if settings.quality_gate.audited and all(consent.turn_consents(self._workspace, settings).values()):
-            load_sdks(settings, consent.turn_routes(settings))
+            self._models.load_sdks(consent.turn_routes(settings))
 
     def _reply(self, stored: AgentTurn | None) -> str:
         noted = stored.reply[1] if stored and stored.reply[0] == self._event.step else ""

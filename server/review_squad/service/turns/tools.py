@@ -8,7 +8,7 @@ from review_squad import prompts
 from review_squad.domain.errors import SquadError
 from review_squad.domain.mission import MissionAction
 from review_squad.domain.scope import Scope
-from review_squad.models.pool import load_sdks
+from review_squad.models.client import Models
 from review_squad.review.plan.second_process.control import begin_ahead
 from review_squad.service.setup.consent import save_routes
 from review_squad.service.workspace import Workspace
@@ -43,7 +43,7 @@ def load_sdks_ahead(folder: Path) -> None:
 
     with suppress(SquadError):
         settings = Workspace.at(folder).load().settings
-        load_sdks(settings, save_routes(settings))
+        Models(settings).load_sdks(save_routes(settings))
 
 
 def steer_mission(

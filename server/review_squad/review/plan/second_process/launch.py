@@ -33,10 +33,8 @@ def take_standby() -> Process | None:
 
 
 def new_process() -> Process | None:
-    """Returns None if there is no core to spare. The two processes repeat some work, so they must not share one."""
-    cores = os.cpu_count() or 1
     with suppress(OSError):  # also where the system does not tell its load
-        if cores > 1 and (sys.platform == "win32" or os.getloadavg()[0] < cores):
+        if has_core_to_spare():
             return subprocess.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.work"],  # -P: the checkout must not supply a module
                 stdin=subprocess.PIPE,
@@ -45,6 +43,13 @@ def new_process() -> Process | None:
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
     return None
+
+
+def has_core_to_spare() -> bool:
+    """The two processes repeat some work, so sharing a core they are slower than one."""
+    cores = os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else cores
+    return allowed > 1 and (sys.platform == "win32" or os.getloadavg()[0] < cores)
 
 
 def end(process: Process) -> None:
