@@ -1,6 +1,7 @@
 """Turns a scope into a `Change`, in which each changed path is either to be read, or skipped with a reason."""
 
 import os
+import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -237,6 +238,7 @@ class _ChangeReader:
         self._snapshot.load(each.path for each in listed if _is_file(each.new_mode))
         if self._before:
             self._before.load(each.path for each in listed if _is_file(each.old_mode))
+        self._scan([each.path for each in listed if _is_file(each.new_mode)])
         files, errors = [], {}
         for each in listed:
             try:
@@ -249,6 +251,11 @@ class _ChangeReader:
             elif file.is_pointer:
                 self._skip(Skipped(each.path, "submodule" if file.new_mode == SUBMODULE else "symbolic link"))
         return files, errors
+
+    def _scan(self, paths: Sequence[str]) -> None:
+        """Looks for secrets in a random order, so that two processes which read one change share that work."""
+        for source in filter(None, map(self._snapshot.get, random.sample(paths, len(paths)))):
+            source.secrets  # noqa: B018 (it fills the parse cache)
 
     def _file_change(self, listed: ListedPath) -> FileChange:
         """Raises WithheldError if the latest version of the file cannot be read."""
