@@ -1,10 +1,10 @@
 """Prices a review of which only the first parts are planned, by taking those as a sample of the rest."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
+from statistics import fmean, median_high
 
 from review_squad.domain.text import CHARS_PER_TOKEN
-from review_squad.review.plan.units.cutting import row_size
+from review_squad.review.plan.units.cutting import size_of
 from review_squad.review.reviewers import Reviewer
 from review_squad.review.run.cache import Assignment
 from review_squad.review.run.prompt_builder import Batch, PromptBuilder
@@ -36,8 +36,7 @@ class Forecast:
         if waiting or uncut:
             beside_lines = int(fmean(size - _tokens_of_lines(batch) for batch, size in known))
             requests += [(batch.readers, _tokens_of_lines(batch) + beside_lines, 1) for batch in waiting]
-            # Later sections are large, so their batches are as full as the fullest so far.
-            full = max(1, *map(_tokens_of_lines, [*(batch for batch, _ in known), *waiting]))
+            full = max(1, median_high(map(_tokens_of_lines, [*(batch for batch, _ in known), *waiting])))
             requests += [(each, full + beside_lines, chars / CHARS_PER_TOKEN / full) for each, chars in uncut.items()]
         prices = [(self._prompts.price([(readers, size)]), count) for readers, size, count in requests if readers]
         priced = [usd * count for usd, count in prices if usd is not None]
@@ -48,6 +47,4 @@ class Forecast:
 
 
 def _tokens_of_lines(batch: Batch) -> int:
-    """A line that several units show is sent once."""
-    rows = {(item.unit.path, row) for item in batch.items for row in item.unit.rows}
-    return sum(row_size(row) for _, row in rows) // CHARS_PER_TOKEN
+    return size_of(item.unit for item in batch.items) // CHARS_PER_TOKEN

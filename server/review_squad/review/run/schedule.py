@@ -20,7 +20,9 @@ from review_squad.review.plan.evidence.ranking import Evidence
 from review_squad.review.plan.file_groups import file_groups
 from review_squad.review.plan.planning import ReadyEvidence, ReviewPlan, add_evidence
 from review_squad.review.plan.rules.selection import Rule, rules_for
-from review_squad.review.plan.sketch import Sketch, sketch_of
+from review_squad.review.plan.sketch import sketch_of
+from review_squad.review.plan.units.cutting import size_of
+from review_squad.review.plan.units.unit import Unit
 from review_squad.review.reviewers import Reviewer
 from review_squad.review.run.cache import Assignment
 from review_squad.review.run.forecast import Forecast
@@ -32,10 +34,12 @@ from review_squad.syntax.symbols import Symbols
 _MIN_GROUPED_FILES = 12
 _FIRST_SECTION_UNITS = 100  # from here on, the number of units no longer decides how much evidence each gets
 _SECTION_GROWTH = 5  # each section ends in a batch that is not full, so there should be few
-_MIN_STEPPED_LINES = 350  # changed lines. A smaller change gets all its evidence first, which then helps to pack it.
+_SMALL_CHANGE_LINES = 350  # a change of fewer gets all its evidence first, which then helps to pack it
 _UNITS_PER_CALL = 50  # of gathering evidence, which cannot be stopped within a call
 _PRICED_PARTS = 4
-_FORECAST_ERROR = 1.5  # the most, as a factor, by which we expect a forecast to miss
+# The factors by which a price may miss, if it rests on sketches, and if on units and a sample of their evidence.
+_SKETCH_ERROR = 1.6
+_SAMPLE_ERROR = 1.25
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Schedule:
         self._ready = ready
         self._wants_evidence = request.evidence and bool(reviewers)
         self._rules: dict[str, tuple[Rule, ...]] = {}
-        self._sketches: dict[str, Sketch] = {}
+        self._sizes: dict[str, int] = {}  # by path, the likely characters of its units
         self._read_before: set[str] = set()
         self._groups = [plan.files]  # not cut yet. Even an empty change has one section.
         self._waiting: deque[Batch] = deque()  # packed, but without evidence
@@ -99,21 +103,27 @@ class Schedule:
             await self._cut_section()
 
     async def estimate(self, limit: float) -> float | None:
-        """Returns the likely price of all parts. It plans ahead where a forecast is too rough to compare with `limit`.
+        """Returns the likely price of all parts, and plans ahead as far as a comparison with `limit` needs.
 
-        That is so near the limit, and above it if some of the change is cached, as nothing tells how much.
+        Well below the limit, sketches will do. A price that may be shown rests on every file's units and on the
+        evidence of a few parts. It is exact near the limit, and if some of the change is cached.
         """
         usd = await asyncio.to_thread(self._price)
-        if usd is None or usd * _FORECAST_ERROR < limit:
+        if usd is None or usd * _SKETCH_ERROR < limit:
             return usd
-        is_near = usd < limit * _FORECAST_ERROR
-        while is_near or self._has_hit_cache or self._read_before or len(self._parts) < _PRICED_PARTS:
-            if not await self._take_step():
-                break
+        self._sizes |= await asyncio.to_thread(self._sizes_of, self.uncut_files)
+        while len(self._parts) < _PRICED_PARTS and await self._take_step():
+            pass
+        usd = await asyncio.to_thread(self._price) or 0
+        is_near = limit / _SAMPLE_ERROR < usd < limit * _SAMPLE_ERROR
+        if not is_near and not self._has_hit_cache and not self._read_before:
+            return usd
+        while await self._take_step():
+            pass
         return await asyncio.to_thread(self._price)
 
     def remember_as_read(self, unread: Iterable[str]) -> None:
-        self._read_files.remember(self._sketches.keys() - self._read_before - set(unread))
+        self._read_files.remember(self._sizes.keys() - self._read_before - set(unread))
 
     def _price(self) -> float | None:
         """A file that was read before counts as cached, until its turn shows otherwise."""
@@ -124,7 +134,7 @@ class Schedule:
             if path not in self._read_before:
                 readers = self._readers(file)
                 idle = with_nothing_to_read(readers, [(path, self._rules.get(path, ()))])
-                uncut[tuple(each for each in readers if each not in idle)] += self._sketches[path].size
+                uncut[tuple(each for each in readers if each not in idle)] += self._sizes[path]
         return self._forecast.price(self._parts, self._partly_cached, waiting, uncut)
 
     def _was_read(self, batch: Batch) -> bool:
@@ -151,8 +161,7 @@ class Schedule:
 
     def _is_one_step(self) -> bool:
         """A save is held to its exact price, so it sends nothing before all is planned."""
-        changed_lines = sum(row.sign != " " for item in self._items for row in item.unit.rows)
-        return self._request.automatic or (self.is_all_cut and changed_lines < _MIN_STEPPED_LINES)
+        return self._request.automatic or _changed_lines(self._plan.units) < _SMALL_CHANGE_LINES
 
     async def _cut_section(self) -> list[Assignment]:
         files, self._groups = await asyncio.to_thread(self._next_section)
@@ -172,14 +181,23 @@ class Schedule:
         groups = deque(self._groups if self._items else self._all_groups())
         wanted = max(_FIRST_SECTION_UNITS, _SECTION_GROWTH * len(self._items))
         files: list[FileChange] = []
+        units = changed_lines = 0
         # A last group on its own would make batches that are far from full.
-        while groups and (wanted > 0 or len(groups) == 1):
+        while groups and (units < wanted or changed_lines < _SMALL_CHANGE_LINES or len(groups) == 1):
             for file in groups.popleft():
-                if self._stopped.is_set():  # a thread cannot be cancelled
-                    raise CancelledError
-                wanted -= len(self._plan.units_in(file))
+                own = self._cut(file)
                 files.append(file)
+                units += len(own)
+                changed_lines += _changed_lines(own)
         return sorted(files, key=lambda file: file.new.path), list(groups)
+
+    def _cut(self, file: FileChange) -> list[Unit]:
+        if self._stopped.is_set():  # a thread cannot be cancelled
+            raise CancelledError
+        return self._plan.units_in(file)
+
+    def _sizes_of(self, files: Sequence[FileChange]) -> dict[str, int]:
+        return {file.new.path: size_of(self._cut(file)) for file in files}
 
     def _all_groups(self) -> list[list[FileChange]]:
         files = self._plan.files
@@ -187,12 +205,13 @@ class Schedule:
             self._rules = rules_for(self._plan.snapshot, {file.new.path for file in files})
         if len(files) < _MIN_GROUPED_FILES or self._request.automatic or not self._reviewers:
             return [files]
-        self._sketches = {file.new.path: sketch_of(file) for file in files}
+        sketches = {file.new.path: sketch_of(file) for file in files}
+        self._sizes = {path: sketch.size for path, sketch in sketches.items()}
         read_before = self._read_files.recall(files, self._rules)
         self._read_before = set() if self._request.fresh else read_before
         new = [file for file in files if file.new.path not in self._read_before]
         # What is likely to be cached needs no grouping, and waits so that an edit is asked about soon.
-        return [*file_groups(new, self._sketches), *([file] for file in files if file.new.path in self._read_before)]
+        return [*file_groups(new, sketches), *([file] for file in files if file.new.path in self._read_before)]
 
     def _readers(self, file: FileChange) -> list[Reviewer]:
         return [each for each in self._reviewers if each.reads(file.old.path, file.new.path)]
@@ -201,9 +220,8 @@ class Schedule:
         """Gathers the evidence of these, and makes a part of what is not cached."""
         items = list(dict.fromkeys(item for item, _ in assignments))
         for start in range(0, len(items) if self._wants_evidence else 0, _UNITS_PER_CALL):
-            await asyncio.to_thread(
-                add_evidence, self._symbols, items[start : start + _UNITS_PER_CALL], len(self._items), self._ready
-            )
+            some = items[start : start + _UNITS_PER_CALL]
+            await asyncio.to_thread(add_evidence, self._symbols, some, len(self._items), self._ready)
         unanswered = await self._steps.unanswered(assignments) if assignments else []
         if len(unanswered) < len(assignments):
             self._has_hit_cache = True
@@ -221,3 +239,7 @@ class Schedule:
             await asyncio.to_thread(self._prompts.overview, list(dict.fromkeys(item for item, _ in assignments)))
         if assignments:
             self._parts.append(assignments)
+
+
+def _changed_lines(units: Iterable[Unit]) -> int:
+    return sum(row.sign != " " for unit in units for row in unit.rows)

@@ -71,6 +71,11 @@ def row_size(row: Row) -> int:
     return len(row.text) + ROW_OVERHEAD
 
 
+def size_of(units: Iterable[Unit]) -> int:
+    """The characters of their rows. A line that several units show is sent once."""
+    return sum(row_size(row) for _, row in {(unit.path, row) for unit in units for row in unit.rows})
+
+
 def _edit_unit(comparison: Comparison, difference: Difference, edit: LineEdit) -> Unit:
     file = comparison.file
     old_segments = sorted(edit.old, key=lambda segment: segment.start)
