@@ -32,11 +32,15 @@ class Lookups:
     def __init__(self, store: Store, tools: Sequence[Tool]) -> None:
         self._store, self._table = store, store.table("lookups", _Record)
         self._tools = {tool.name: tool for tool in tools}
+        # By key, what was stored before this review wrote it, so that no request depends on which reply came first.
+        self._replaced: dict[str, list[Call]] = {}
 
     def remember(self, units: Iterable[Unit], calls: Sequence[Call]) -> None:
         with self._store.transaction():
             for unit in units:
-                latest = dict.fromkeys([*calls, *self._calls_for([unit])])
+                stored = self._stored(self._key(unit))
+                self._replaced.setdefault(self._key(unit), stored)
+                latest = dict.fromkeys([*calls, *stored])
                 self._table.put(self._key(unit), _Record(tuple(latest)[:_MAX_CALLS], time.time()))
 
     async def recall(self, units: Iterable[Unit], chars: int) -> list[CallWithOutput]:
@@ -52,9 +56,13 @@ class Lookups:
         return results
 
     def _calls_for(self, units: Iterable[Unit]) -> list[Call]:
+        keys = dict.fromkeys(map(self._key, units))
+        return list(dict.fromkeys(call for key in keys for call in self._replaced.get(key, self._stored(key))))
+
+    def _stored(self, key: str) -> list[Call]:
         """Those of the last day. Older ones were for another change."""
-        records = self._table.many({self._key(unit) for unit in units}).values()
-        return list(dict.fromkeys(call for each in records if time.time() - each.at < DAY for call in each.calls))
+        record = self._table.get(key)
+        return list(record.calls) if record and time.time() - record.at < DAY else []
 
     def _key(self, unit: Unit) -> str:
         """Includes the tools, as a call means something else, or is denied, where other ones are offered."""
