@@ -1,6 +1,7 @@
-"""A large change is sent batch by batch, while the evidence for the rest is still being gathered."""
+"""A large change is sent batch by batch, while the rest is still being planned."""
 
 import asyncio
+import re
 import threading
 from unittest.mock import patch
 
@@ -9,13 +10,14 @@ import pytest
 from review_squad.domain.request import ReviewRequest
 from review_squad.domain.scope import Scope
 from review_squad.review import pipeline
-from review_squad.review.run import schedule
+from review_squad.review.plan import planning
 from review_squad.service.reviews import review as service
 from review_squad.service.workspace import Workspace
 from support import brains
 from support.repo import configure
 
 FILES = 120
+LAST = "part_119.py"
 REQUEST = ReviewRequest(Scope(), only=("correctness", "security"))
 
 
@@ -27,14 +29,23 @@ def large_change(repo):
         repo.write(f"part_{n:03}.py", f"{text}    return {'bug' if n in (0, 119) else 'str'}(helper_{n}())\n")
 
 
-def test_each_unit_is_sent_once_with_its_evidence_and_the_first_before_the_last_is_ready(repo, model, monkeypatch):
-    asked, add_evidence = threading.Event(), schedule.add_evidence
+def files_of(request):
+    return {path for path, *_ in brains.shown(request)}
 
-    def last_waits(symbols, items, *more):
-        assert all(item.unit.path != "part_119.py" for item in items) or asked.wait(30)
-        add_evidence(symbols, items, *more)
 
-    monkeypatch.setattr(schedule, "add_evidence", last_waits)
+def before_cutting(monkeypatch, action):
+    """Calls `action` with the path of each file that is about to be cut into units."""
+    units_of = planning.units_of
+    monkeypatch.setattr(planning, "units_of", lambda file: action(file.new.path) or units_of(file))
+
+
+def test_each_unit_is_sent_once_with_its_evidence_and_the_first_before_the_last_is_parsed(repo, model, monkeypatch):
+    asked = threading.Event()
+
+    def last_waits(path):
+        assert path != LAST or asked.wait(30)
+
+    before_cutting(monkeypatch, last_waits)
     model.brain = lambda request: asked.set() or brains.marks(request)
 
     assert repo.review("--only", "correctness").places == ["part_000.py:6", "part_119.py:6"]
@@ -43,9 +54,55 @@ def test_each_unit_is_sent_once_with_its_evidence_and_the_first_before_the_last_
         assert f"'evidence {n}'" in request.text and "<map>" in request.text
 
     before = len(model.requests)
-    repo.edit("part_100.py", "return str", "return bug")
+    asked.clear()
+    repo.edit("part_110.py", "return str", "return bug")
     assert len(repo.review("--only", "correctness").places) == 3
-    assert len(model.requests) == before + 1
+    assert [files_of(each) for each in model.requests[before:]] == [{"part_110.py"}]
+
+
+def test_a_caller_is_read_with_its_callee_although_others_are_cut_before_it(repo, model):
+    repo.write("a.py", "def shorten_title(title):\n    return title[:9]\n")
+    repo.commit({"z.py": "from a import shorten_title\n\n\ndef show(title):\n    pass\n" + "# dull\n" * 900})
+    for n in range(FILES):
+        repo.write(f"more_{n:03}.py", f"def more_{n}():\n    print('{'dull ' * 50}')\n    print(1)\n    return 0\n")
+    repo.edit("a.py", "title[:9]", "title[:8]")
+    repo.edit("z.py", "pass", "print(shorten_title(title))")
+    repo.review("--only", "correctness")
+    [together] = [each for each in model.requests if "a.py" in files_of(each)]
+    assert "z.py" in files_of(together)
+
+
+def test_the_dry_run_shows_the_requests_that_are_then_sent(repo, model):
+    previewed = asyncio.run(service.preview(Workspace.at(repo.root), REQUEST)).requests
+    repo.review("--only", "correctness,security")
+
+    def numbered_lines_and_map(text):
+        return re.findall(r"^\d+ .*|^ \".*", text, re.MULTILINE)
+
+    sent = [numbered_lines_and_map(each.text) for each in model.requests]
+    assert all(sent) and sorted(sent) == sorted(numbered_lines_and_map(text) for _, text in previewed)
+
+
+async def test_a_review_that_is_stopped_names_the_files_that_it_had_not_parsed(repo, model, monkeypatch):
+    reached, stopped = threading.Event(), threading.Event()
+
+    def last_waits(path):
+        if path == LAST:
+            reached.set()
+            stopped.wait(30)
+
+    before_cutting(monkeypatch, last_waits)
+    run = service.ReviewRun(Workspace.at(repo.root), REQUEST)
+    task = asyncio.create_task(run.run(lambda _: None))
+    assert await asyncio.to_thread(reached.wait, 30)
+    task.cancel()
+    await asyncio.wait([task])
+    stopped.set()
+
+    unread = [each.path for each in run.review.skipped if each.unread]
+    sent = {path for each in model.requests for path in files_of(each)}
+    assert LAST in unread and len(unread) == len(set(unread)) and len(sent.union(unread)) == FILES
+    assert {each.state for each in run.review.reviewers} == {"cancelled"}
 
 
 def test_its_whole_price_is_asked_about_before_anything_is_sent(repo, model):
@@ -63,6 +120,24 @@ def test_its_whole_price_is_asked_about_before_anything_is_sent(repo, model):
     [question] = questions
     assert 0.9 * exact < float(question.rpartition("$")[2].rstrip(".")) < 1.1 * exact
     assert not model.requests and len([each for each in result.skipped if each.unread]) == FILES
+
+
+def test_after_an_edit_only_what_is_not_cached_is_priced_unless_the_rules_have_changed(repo, model):
+    configure(model, prices={"gateway/big": {"input": 20, "output": 20}})
+    repo.review("--only", "correctness,security")
+    questions = []
+
+    async def decline(question, _):
+        questions.append(question)
+        return False
+
+    repo.edit("part_110.py", "return str", "return repr")
+    assert not asyncio.run(service.review(Workspace.at(repo.root), REQUEST, decline).run()).incomplete
+
+    before = len(model.requests)
+    repo.write("REVIEW.md", "Never print.\n")
+    asyncio.run(service.review(Workspace.at(repo.root), REQUEST, decline).run())
+    assert len(questions) == 1 and len(model.requests) == before
 
 
 async def test_equal_reviews_at_once_are_planned_once(repo, model):

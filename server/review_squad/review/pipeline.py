@@ -3,12 +3,12 @@
 import asyncio
 import threading
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from review_squad.domain.errors import first_error
-from review_squad.domain.finding import CHECKS, SECOND_OPINION, Finding
+from review_squad.domain.finding import CHECKS, Finding
 from review_squad.domain.request import ReviewRequest
 from review_squad.domain.result import Review, ReviewerOutcome, Skipped
 from review_squad.domain.text import digest
@@ -39,6 +39,7 @@ from review_squad.review.reviewers import chosen_keys, enabled_keys, reviewer_fo
 from review_squad.review.run.cache import Assignment, ReviewCache
 from review_squad.review.run.change_map import ChangeMap
 from review_squad.review.run.collector import FindingCollector
+from review_squad.review.run.in_scope import OUTSIDE_SCOPE, findings_in_scope
 from review_squad.review.run.prompt_builder import PromptBuilder
 from review_squad.review.run.read_files import ReadFiles
 from review_squad.review.run.reconciler import Reconciler
@@ -281,7 +282,7 @@ class Pipeline:
             if each.state == "open" and not each.units and reconciler.covering_units(each)
         ]
         await asyncio.to_thread(reconciler.compare, uncached)
-        self._must_ask.update(self._assignments_for(filter(reconciler.is_stale, uncached)))
+        self._must_ask.update(reconciler.assignments_for(filter(reconciler.is_stale, uncached)))
 
     def _assign(self, assignments: Sequence[Assignment]) -> None:
         self._assignments += assignments
@@ -333,7 +334,7 @@ class Pipeline:
         around = (unit_around(snapshot.read(each.place.path), each.place) for each in stale)
         units = list({(unit.path, unit.line): unit for unit in around}.values())
         reconciler.add_units(await asyncio.to_thread(with_evidence, self.symbols, units, evidence=self._wants_evidence))
-        assignments = self._assignments_for(stale)
+        assignments = reconciler.assignments_for(stale)
         self._assign(assignments)
         if not assignments or self.refused:
             return
@@ -341,16 +342,6 @@ class Pipeline:
         if not self.refused:
             self._asked += assignments
             await squad.read(assignments, general=False, must_ask=set(assignments))
-
-    def _assignments_for(self, findings: Iterable[Finding]) -> list[Assignment]:
-        """Returns what has to be asked to learn whether these findings still hold."""
-        assignments = (
-            (item, judge)
-            for finding in findings
-            for item in self._reconciler.covering_units(finding)
-            for judge in self._reconciler.judges(finding)
-        )
-        return list(dict.fromkeys(assignments))
 
     def _report_progress(self) -> None:
         assert self._squad
@@ -367,38 +358,19 @@ class Pipeline:
         before = {each.id: each for each in self._earlier}
         findings = before | self._collector.findings
         outcomes = self._reconciler.reconcile(findings.values(), None if self._request.focus else squad, self._checks)
-        in_scope = self._in_scope(outcomes, from_change)
+        items = set(self._items)
+        in_scope = findings_in_scope(outcomes, from_change, self._plan, items, self.reviewers, self._reconciler)
+        chosen = {each.id for each in in_scope}
+        if any(each.id in from_change and each.id not in chosen for each in outcomes):
+            self.review.notice(OUTSIDE_SCOPE)
         self.review.findings = grouped(in_scope)
         remember_intent(self._store, self._intent, in_scope)
         lapsed = [each for each in outcomes if each.id in before and before[each.id].opinion and not each.opinion]
         reported = [each for each in outcomes if each.id in self._collector.findings]
         self.to_judge = [each for each in grouped([*in_scope, *reported, *lapsed]) if each.state == "open"]
         uncut = self._schedule.uncut_files
-        summarize(self.review, squad, self.reviewers, self._assignments, set(self._items), self.refused, uncut)
+        summarize(self.review, squad, self.reviewers, self._assignments, items, self.refused, uncut)
         self._schedule.remember_as_read(each.path for each in self.review.skipped if each.unread)
         if self.reviewers:
             paths = dict.fromkeys(unit.path for unit in self._plan.held_back)
             self.review.skipped += [Skipped(path, SYNTAX_ERROR, unread=True) for path in paths]
-
-    def _in_scope(self, findings: Iterable[Finding], from_change: Collection[str]) -> list[Finding]:
-        """Returns those that belong in the report: what the change raised, and what is still open in its units."""
-        reviewers = {*(each.key for each in self.reviewers), SECOND_OPINION}
-        items, chosen = set(self._items), []
-        for finding in findings:
-            is_in_change = not items.isdisjoint(self._reconciler.covering_units(finding))
-            is_still_open = finding.state == "open" and finding.reviewer in reviewers and is_in_change
-            if is_still_open or (finding.id in from_change and self._concerns_the_change(finding)):
-                chosen.append(finding)
-            elif finding.id in from_change:
-                self.review.notice("A reviewer also reported code outside this scope. `review-squad findings` has it.")
-        return chosen
-
-    def _concerns_the_change(self, finding: Finding) -> bool:
-        """Whether it is in a changed file or one that uses the change, or a reviewer was shown it or looked it up."""
-        place = finding.place
-        if finding.reviewer == CHECKS:  # they only report changed lines, also of files that are withheld
-            return True
-        if finding.tool_results or any(file.new.path == place.path for file in self._plan.files):
-            return True
-        text = self._plan.snapshot.read(place.path).text
-        return any(item.shows(place) or any(name in text for _, name in item.unit.defines) for item in self._items)

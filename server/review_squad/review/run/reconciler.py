@@ -1,6 +1,7 @@
 """Works out what a review means for the findings that were there before it, and for the verdicts on them."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, product
 
 from review_squad.domain.finding import CHECKS, CodeFingerprint, Finding, Place
 from review_squad.findings import events
@@ -13,6 +14,7 @@ from review_squad.review.checks.changed_lines import CheckOutcome
 from review_squad.review.fingerprints import Fingerprints
 from review_squad.review.plan.batches import UnitWithEvidence
 from review_squad.review.reviewers import Reviewer
+from review_squad.review.run.cache import Assignment
 from review_squad.review.run.collector import FindingCollector
 from review_squad.review.run.squad import Squad
 from review_squad.store.repository import Store
@@ -57,6 +59,11 @@ class Reconciler:
         is_running = any(reviewer.key == finding.reviewer for reviewer in self._reviewers)
         is_skipped = not is_running and finding.reviewer in (CHECKS, *self._enabled)
         return own if own or is_skipped else readers
+
+    def assignments_for(self, findings: Iterable[Finding]) -> list[Assignment]:
+        """Returns what has to be asked to learn whether these findings still hold."""
+        pairs = (product(self.covering_units(each), self.judges(each)) for each in findings)
+        return list(dict.fromkeys(chain(*pairs)))
 
     def compare(self, findings: Iterable[Finding]) -> None:
         """Checks the fingerprints of these findings, their opinions and their proofs. Reads the snapshot."""
