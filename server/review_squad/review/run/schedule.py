@@ -16,7 +16,7 @@ from threading import Event
 from review_squad.domain.request import ReviewRequest
 from review_squad.repo.change import FileChange
 from review_squad.review.plan.batches import UnitWithEvidence
-from review_squad.review.plan.evidence.ranking import Evidence
+from review_squad.review.plan.evidence.ranking import MANY_UNITS, Evidence
 from review_squad.review.plan.file_groups import file_groups
 from review_squad.review.plan.planning import ReadyEvidence, ReviewPlan, add_evidence
 from review_squad.review.plan.rules.selection import Rule, rules_for
@@ -32,7 +32,6 @@ from review_squad.review.run.relevance import with_nothing_to_read
 from review_squad.syntax.symbols import Symbols
 
 _MIN_GROUPED_FILES = 12
-_FIRST_SECTION_UNITS = 100  # from here on, the number of units no longer decides how much evidence each gets
 _SECTION_GROWTH = 5  # each section ends in a batch that is not full, so there should be few
 _SMALL_CHANGE_LINES = 350  # a change of fewer gets all its evidence first, which then helps to pack it
 _UNITS_PER_CALL = 50  # of gathering evidence, which cannot be stopped within a call
@@ -179,7 +178,8 @@ class Schedule:
     def _next_section(self) -> tuple[list[FileChange], list[list[FileChange]]]:
         """Cuts the next groups into units. Returns their files, and the groups that are left."""
         groups = deque(self._groups if self._items else self._all_groups())
-        wanted = max(_FIRST_SECTION_UNITS, _SECTION_GROWTH * len(self._items))
+        # Evidence depends on the number of units in the change, until that is known to be many.
+        wanted = max(MANY_UNITS, _SECTION_GROWTH * len(self._items))
         files: list[FileChange] = []
         units = changed_lines = 0
         # A last group on its own would make batches that are far from full.

@@ -35,6 +35,7 @@ _TEST_BUDGET = 600
 _AROUND_TESTED = 10  # statements
 _IN_TEST_FILE = 0.5  # a changed test is mostly judged by its own text
 _WORTH_PER_UNIT = 0.006  # each unit of a change leaves the others less room, so there is less to gather
+MANY_UNITS = int(CORE_WORTH / _WORTH_PER_UNIT) + 1  # from here on, each unit gets its core evidence alone
 
 
 @dataclass
