@@ -78,6 +78,7 @@ def test_an_edit_repeats_the_context_that_the_provider_has_cached(repo, model, w
 def test_context_that_has_changed_is_not_repeated(repo, model, with_context):
     repo.edit("lib.py", "def for_label(total)", "def for_label(total, more=0)")
     repo.git("commit", "-qm", "lib", "lib.py")
+    repo.edit("app.py", "for_label(name)", "name")  # or it would be evidence again
     _, asked = after_edit(repo, model, "+ 2", "+ 3")
     assert "def for_label" not in asked["correctness"].text
 
