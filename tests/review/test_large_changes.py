@@ -16,8 +16,8 @@ from review_squad.service.workspace import Workspace
 from support import brains
 from support.repo import configure
 
-FILES = 120
-LAST = "part_119.py"
+FILES = 160
+LAST = "part_159.py"
 REQUEST = ReviewRequest(Scope(), only=("correctness", "security"))
 
 
@@ -26,7 +26,7 @@ def large_change(repo):
     repo.commit({"base.py": "".join(f"def helper_{n}():\n    return 'evidence {n}'\n\n\n" for n in range(FILES))})
     for n in range(FILES):
         text = f"from base import helper_{n}\n\n\ndef work_{n}():\n    print('{'dull ' * 250}')\n"
-        repo.write(f"part_{n:03}.py", f"{text}    return {'bug' if n in (0, 119) else 'str'}(helper_{n}())\n")
+        repo.write(f"part_{n:03}.py", f"{text}    return {'bug' if n in (0, FILES - 1) else 'str'}(helper_{n}())\n")
 
 
 def files_of(request):
@@ -48,7 +48,7 @@ def test_each_unit_is_sent_once_with_its_evidence_and_the_first_before_the_last_
     before_cutting(monkeypatch, last_waits)
     model.brain = lambda request: asked.set() or brains.marks(request)
 
-    assert repo.review("--only", "correctness").places == ["part_000.py:6", "part_119.py:6"]
+    assert repo.review("--only", "correctness").places == ["part_000.py:6", f"{LAST}:6"]
     for n in range(FILES):
         [request] = [each for each in model.requests if f"def work_{n}()" in each.text]
         assert f"'evidence {n}'" in request.text and "<map>" in request.text

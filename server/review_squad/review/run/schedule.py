@@ -33,6 +33,7 @@ from review_squad.syntax.symbols import Symbols
 
 _MIN_GROUPED_FILES = 12
 _SECTION_GROWTH = 5  # each section ends in a batch that is not full, so there should be few
+_LEAST_LAST_SECTION_CHARS = 100_000  # about five batches. Less is not worth one that is not full.
 _SMALL_CHANGE_LINES = 350  # a change of fewer gets all its evidence first, which then helps to pack it
 _UNITS_PER_CALL = 50  # of gathering evidence, which cannot be stopped within a call
 _PRICED_PARTS = 4
@@ -70,7 +71,8 @@ class Schedule:
         self._ready = ready
         self._wants_evidence = request.evidence and bool(reviewers)
         self._rules: dict[str, tuple[Rule, ...]] = {}
-        self._sizes: dict[str, int] = {}  # by path, the likely characters of its units
+        self._sketched: dict[str, int] = {}  # by path, the likely characters of its units
+        self._measured: dict[str, int] = {}  # their real number, where a price has needed it
         self._read_before: set[str] = set()
         self._groups = [plan.files]  # not cut yet. Even an empty change has one section.
         self._waiting: deque[Batch] = deque()  # packed, but without evidence
@@ -110,7 +112,7 @@ class Schedule:
         usd = await asyncio.to_thread(self._price)
         if usd is None or usd * _SKETCH_ERROR < limit:
             return usd
-        self._sizes |= await asyncio.to_thread(self._sizes_of, self.uncut_files)
+        self._measured = await asyncio.to_thread(self._sizes_of, self.uncut_files)
         while len(self._parts) < _PRICED_PARTS and await self._take_step():
             pass
         usd = await asyncio.to_thread(self._price) or 0
@@ -122,7 +124,7 @@ class Schedule:
         return await asyncio.to_thread(self._price)
 
     def remember_as_read(self, unread: Iterable[str]) -> None:
-        self._read_files.remember(self._sizes.keys() - self._read_before - set(unread))
+        self._read_files.remember(self._sketched.keys() - self._read_before - set(unread))
 
     def _price(self) -> float | None:
         """A file that was read before counts as cached, until its turn shows otherwise."""
@@ -131,9 +133,9 @@ class Schedule:
         for file in self.uncut_files:
             path = file.new.path
             if path not in self._read_before:
-                readers = self._readers(file)
+                readers, size = self._readers(file), self._measured.get(path, self._sketched[path])
                 idle = with_nothing_to_read(readers, [(path, self._rules.get(path, ()))])
-                uncut[tuple(each for each in readers if each not in idle)] += self._sizes[path]
+                uncut[tuple(each for each in readers if each not in idle)] += size
         return self._forecast.price(self._parts, self._partly_cached, waiting, uncut)
 
     def _was_read(self, batch: Batch) -> bool:
@@ -182,14 +184,16 @@ class Schedule:
         wanted = max(MANY_UNITS, _SECTION_GROWTH * len(self._items))
         files: list[FileChange] = []
         units = changed_lines = 0
-        # A last group on its own would make batches that are far from full.
-        while groups and (units < wanted or changed_lines < _SMALL_CHANGE_LINES or len(groups) == 1):
+        while groups and (units < wanted or changed_lines < _SMALL_CHANGE_LINES or self._is_little(groups)):
             for file in groups.popleft():
                 own = self._cut(file)
                 files.append(file)
                 units += len(own)
                 changed_lines += _changed_lines(own)
         return sorted(files, key=lambda file: file.new.path), list(groups)
+
+    def _is_little(self, groups: Iterable[Sequence[FileChange]]) -> bool:
+        return sum(self._sketched[file.new.path] for file in chain(*groups)) < _LEAST_LAST_SECTION_CHARS
 
     def _cut(self, file: FileChange) -> list[Unit]:
         if self._stopped.is_set():  # a thread cannot be cancelled
@@ -206,7 +210,7 @@ class Schedule:
         if len(files) < _MIN_GROUPED_FILES or self._request.automatic or not self._reviewers:
             return [files]
         sketches = {file.new.path: sketch_of(file) for file in files}
-        self._sizes = {path: sketch.size for path, sketch in sketches.items()}
+        self._sketched = {path: sketch.size for path, sketch in sketches.items()}
         read_before = self._read_files.recall(files, self._rules)
         self._read_before = set() if self._request.fresh else read_before
         new = [file for file in files if file.new.path not in self._read_before]
