@@ -32,6 +32,7 @@ def test_ordinary_ways_to_write_a_secret_are_masked(file, seed):
         ("a.py", 'password = request.form["pw1"]\ntoken = headers.get("X-Session")\nsecret = vault.read("shop")'),
         ("a.py", "sql = f\"SELECT 1 WHERE password='{given2pw}' AND token={row['t0k3n']}\""),
         ("a.py", "sql = \"SELECT 1 WHERE password='%s'\" % given\nq = 'password={}'.format(given)"),
+        ("a.py", 'raise InvalidPassword("this keystore has no password")'),
         ("a.py", 'password = input("Password: ")\nfields = ["password", "email"]\nPASSWORD_FIELD = "pwd"'),
         ("a.py", 'password = os.environ["SHOP_DB"]\nACCESS_TOKEN = "access_token"\nkey = "user_id"'),
         ("a.py", 'errors = {"password": "Must be 8 characters"}\nalgorithm = {"key": "pbkdf2_sha256"}'),

@@ -303,6 +303,14 @@ def test_a_method_is_found_by_its_receivers_type(repo, model, case):
             "src/id.c": "#include <stdint.h>\nint last(void) {\n    return UINT64_MAX - EDIT;\n}\n",
         },
         {
+            "lib/cop/signal.rb": "class Signal\n  def allow(name)\n    NAMESAKE\n  end\nend\n",
+            "spec/app_spec.rb": "def prepare(app)\n  allow(app, EDIT)\nend\n",
+        },
+        {
+            "vendor/x/unix/aix.go": "package unix\n\nconst X_OK = NAMESAKE\n",
+            "app/app.go": 'package app\n\nimport "x/unix"\n\nfunc run() int {\n\treturn unix.X_OK + EDIT\n}\n',
+        },
+        {
             "src/rows.rs": "pub struct Rows;\nimpl Rows {\n    pub fn with_capacity(n: u32) {\n        NAMESAKE;\n    }\n}\n",
             "src/app.rs": "use crate::SmallVec;\nfn load() {\n    SmallVec::with_capacity(EDIT);\n}\n",
         },
@@ -318,6 +326,8 @@ def test_a_method_is_found_by_its_receivers_type(repo, model, case):
         "word of a message",
         "stub",
         "vendored macro",
+        "another class's method",
+        "vendored constant",
         "another type's constructor",
         "caller of another get",
     ],
@@ -428,6 +438,10 @@ RELATIONS = {
     "what matches a case of a Rust enum": {
         "src/menu.rs": "pub enum Command {\n    Open(bool),\n    Toggle,\n}\npub fn apply(c: Command) {\n    if let Command::Open(open) = c {\n        NEEDED;\n    }\n}\n",
         "src/app.rs": "use crate::menu::Command;\nfn click() -> Command {\n    Command::Open(EDIT)\n}\n",
+    },
+    "the end of the branch that tests a changed field": {
+        "gate.py": "def walk(gate):\n    if gate.is_open:\n" + "".join(f"        step({n})\n" for n in range(9)) + "        NEEDED\n",
+        "app.py": "def shut(gate):\n    gate.is_open = EDIT\n",
     },
     "the uses of a name that is now imported from elsewhere": {
         "app.py": "from EDIT import quote\n\ndef link(text):\n    return quote(text) + NEEDED\n",

@@ -41,6 +41,7 @@ FILES_PER_NAME = 6  # how many of the files that use a name are parsed
 MENTIONS_PER_FILE = 60
 _FILES_PER_METHOD = 4  # how many are parsed for its implementations
 _CERTAIN = 100
+_NEAR = 25  # the least reach of a file that is imported, or in the same folder
 _MAX_PROSE_LINE_CHARS = 400
 _SCANS_BEFORE_INDEX = 300
 _WORD = re.compile(r"\w+")
@@ -242,7 +243,7 @@ class Symbols:
         if reference.name in outline_of(source).definitions:
             return bool(owner and reference.receiver) and is_test_of(user.path, source)
         # Its definition was deleted.
-        return user.path == source.path or reach_of(user, source.path, reference.use, 1) >= 25
+        return user.path == source.path or reach_of(user, source.path, reference.use, 1) >= _NEAR
 
     def _likeliest(self, source: Source, owner: str, use: Use) -> list[Definition]:
         found = [each for each in self._candidates(source, owner, use) if each.certainty > 0]
@@ -467,7 +468,8 @@ def _foreign_certainty(user: Source, block: Block, use: Use, reach: int, namesak
     names, imports = user.language.names, imports_of(user)
     if block.owner and not use.qualifier:
         is_field = block.role == "statement" and use.name[:1].islower() and use.name not in imports.by_word
-        if names.methods_need_receiver or is_field:
+        is_strangers = reach < _NEAR and not is_compound(use.name)  # as a test's `allow` is not some class's method
+        if names.methods_need_receiver or is_field or is_strangers:
             return 0
     is_member = use.qualifier not in ("", ANYWHERE) and use.qualifier not in imports.by_word
     if not block.owner and is_member and names.needs_import:

@@ -65,6 +65,7 @@ _TAKES_KEY_AND_VALUE = re.compile(
 _LOOKS_UP = re.compile(
     r"get|read|prompt|ask|fetch|load|find|has|is|require|delete|remove|create|generate|parse|lookup|resolve|input|getpass"
 )
+_RAISES = re.compile(r"\b(?:raise|throw|throw new) +$")
 # Calls that take a password by position, and how many arguments come before it.
 _BY_POSITION = (
     (
@@ -152,7 +153,8 @@ def _receiver(text: str, name: Name, link: str, *, is_key: bool) -> Name | None:
             return name
     elif not is_key and _FIRST_ARGUMENT.fullmatch(link):
         called = words_of(text[name.start : name.end].rpartition(".")[2])
-        if called and not _LOOKS_UP.fullmatch(called[0]):
+        is_error = _RAISES.search(text, max(0, name.start - 40), name.start)
+        if called and not _LOOKS_UP.fullmatch(called[0]) and not is_error:
             return name if _takes_any_word(called, name, link) else name._replace(telling=Telling.AMBIGUOUS)
     return None
 

@@ -75,7 +75,8 @@ def other_callers(resolver: Resolver) -> Iterator[Candidate]:
 
 def _type_or_constant(resolver: Resolver, found: Definition, use: Reference, factor: float) -> Iterator[Candidate]:
     if not found.is_type:
-        yield of_definition(found, CONSTANT * factor, _TYPE_BUDGET)
+        if not is_borrowed(found.source.path):  # a library has one for each platform, and its name says enough
+            yield of_definition(found, CONSTANT * factor, _TYPE_BUDGET)
     elif use.name in found.block.names[1:]:  # a method that an interface lists
         yield of_definition(found, CALLEE * factor)
         yield from _implementations(resolver, found, use.name, CALLEE * factor * THROUGH_WRAPPER)

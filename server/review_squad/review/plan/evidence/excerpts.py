@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from review_squad.repo.source import Source
 from review_squad.syntax.extents import Definition, function_blocks, index_of
@@ -20,6 +21,7 @@ _MAX_MEMBERS = 40
 _BLOCKS_AROUND = 12  # of a large function, on each side of a reference
 _STATEMENTS_AROUND = 2
 _MAX_RESULT_USES = 4
+_MAX_BRANCH = 12  # statements
 _LONE_BRACE = re.compile(r"\s*[{}];?\s*")
 
 
@@ -71,7 +73,7 @@ def definition_excerpt(definition: Definition, budget: int = DEFINITION_BUDGET) 
 def reference_excerpt(
     reference: Reference, budget: int = REFERENCE_BUDGET, around: int = _STATEMENTS_AROUND
 ) -> Excerpt:
-    """The use, its function's head, the conditions around it, what uses its result, and `around` statements each side.
+    """The use, its function's head, the conditions around it, what uses its result or depends on it, and its neighbours.
 
     It is empty if only a comment names the symbol.
     """
@@ -85,7 +87,7 @@ def reference_excerpt(
     nearby = range(max(head, at - around), at + around + 2)  # what follows a use says more than what precedes it
     outwards = sorted(nearby, key=lambda index: abs(index - at - 0.75))
     order = [at, at + 1, *_conditions(source, statements, at), *_result_uses(statements, at, reference.name)]
-    order += outwards
+    order += [*_branch(source, statements, at), *outwards]
     ranked = (statements[index] for index in dict.fromkeys(order) if index < len(statements) and index != head)
     # The head is not counted, or a long signature would leave no room for the code.
     chosen = (*_within(ranked, budget), *_within([statements[head]], _MAX_FIRST_STATEMENT))
@@ -125,6 +127,13 @@ def _conditions(source: Source, statements: Sequence[Statement], at: int) -> Ite
         if statements[index].role != "prose" and _indentation(source, statements[index]) < depth:
             depth = _indentation(source, statements[index])
             yield index
+
+
+def _branch(source: Source, statements: Sequence[Statement], at: int) -> Iterator[int]:
+    """The first statements of the branch or loop that a statement heads, if it heads one."""
+    depth = _indentation(source, statements[at])
+    following = range(at + 1, min(at + 1 + _MAX_BRANCH, len(statements)))
+    return takewhile(lambda index: _indentation(source, statements[index]) > depth, following)
 
 
 def _indentation(source: Source, statement: Statement) -> int:
