@@ -7,7 +7,6 @@ from contextlib import nullcontext
 
 import pytest
 
-from review_squad.models.lazy_imports import import_lazily
 from support import forking
 from support.brains import marks
 from support.model import ScriptedModel
@@ -21,7 +20,6 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     os.environ.update(NO_CLOUD_METADATA)
-    import_lazily()  # as in the product, so that every test of a route also tries that
     if hasattr(config, "workerinput"):
         return  # xdist's workers share what follows
     compileall.compile_dir(ROOT / "server", quiet=2)  # or, with PYTHONDONTWRITEBYTECODE, every process compiles it

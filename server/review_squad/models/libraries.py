@@ -11,7 +11,7 @@ def lean_imports() -> Iterator[None]:
     gc.disable()
     from pydantic import BaseModel  # not at the top, as a command imports this module before all else
 
-    from review_squad.models.lazy_imports import import_lazily
+    from review_squad.models.lazy_packages import import_lazily
 
     import_lazily()
     BaseModel.model_config["defer_build"] = True  # each subclass copies it

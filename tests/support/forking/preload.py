@@ -23,9 +23,7 @@ def preload():
 
 def import_everything():
     import review_squad
-    from review_squad.models.lazy_imports import import_lazily
 
-    import_lazily()
     for module in pkgutil.walk_packages(review_squad.__path__, "review_squad."):
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
