@@ -73,7 +73,7 @@ def definition_excerpt(definition: Definition, budget: int = DEFINITION_BUDGET) 
 def reference_excerpt(
     reference: Reference, budget: int = REFERENCE_BUDGET, around: int = _STATEMENTS_AROUND
 ) -> Excerpt:
-    """The use, its function's head, the conditions around it, what uses its result or depends on it, and its neighbours.
+    """The use, its function's head, the conditions around it, what depends on its result, and its neighbours.
 
     It is empty if only a comment names the symbol.
     """
