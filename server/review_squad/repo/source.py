@@ -19,7 +19,7 @@ from review_squad.repo.parse_cache import parse_cache
 
 _MAX_CACHED_BYTES = 1_000_000
 
-Result = TypeVar("Result")
+Derived = TypeVar("Derived")
 
 
 class Source:
@@ -126,15 +126,15 @@ class Source:
         return self.notebook.locate(start, end) if self.notebook else None
 
 
-def once_per_source(work_out: Callable[[Source], Result]) -> Callable[[Source], Result]:
+def once_per_source(work_out: Callable[[Source], Derived]) -> Callable[[Source], Derived]:
     """Keeps each result for as long as its source is in use. A cache of fixed size is too small for a large change.
 
     The result must not refer to the source, which would then never be freed.
     """
-    results: WeakKeyDictionary[Source, Result] = WeakKeyDictionary()
+    results: WeakKeyDictionary[Source, Derived] = WeakKeyDictionary()
 
     @wraps(work_out)
-    def cached(source: Source) -> Result:
+    def cached(source: Source) -> Derived:
         try:
             return results[source]
         except KeyError:
