@@ -443,6 +443,13 @@ RELATIONS = {
         "gate.py": "def walk(gate):\n    if gate.is_open:\n" + "".join(f"        step({n})\n" for n in range(9)) + "        NEEDED\n",
         "app.py": "def shut(gate):\n    gate.is_open = EDIT\n",
     },
+    "a method on a prototype": {
+        "client.js": "Client.prototype.cancelEvent = function (event) {\n  NEEDED;\n};\n",
+        "call.js": "export function hangUp(client) {\n  client.cancelEvent(EDIT);\n}\n",
+    },
+    "a function that is defined far away in the same long function": {
+        "worker.js": f"function serve() {{\n  function finishTask(task) {{\n    NEEDED;\n  }}\n{FILLER * 2}  finishTask(EDIT);\n}}\n",
+    },
     "the uses of a name that is now imported from elsewhere": {
         "app.py": "from EDIT import quote\n\ndef link(text):\n    return quote(text) + NEEDED\n",
     },

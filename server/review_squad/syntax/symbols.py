@@ -269,7 +269,7 @@ class Symbols:
         for reach, path in ranked[:4]:
             if reach > 0 and reach + 30 >= ranked[0][0] and (other := self.snapshot.get(path)):
                 for block in _blocks_named(other, name, use):
-                    certainty = _foreign_certainty(source, block, use, reach, len(paths))
+                    certainty = _foreign_certainty(source, Definition(other, block), use, reach, len(paths))
                     is_class = block.role == "header" or _declares_type(Definition(other, block))
                     yield Definition(other, block, certainty + 1 if certainty and is_class else certainty)
 
@@ -458,23 +458,28 @@ def _local_certainty(source: Source, block: Block, owner: str, use: Use) -> int:
             return _CERTAIN
         return 0 if _is_bare_member(source, use) else 55 if block.owner == owner else 52
     if source.language.names.needs_import:
-        return 0 if block.owner else _CERTAIN
+        is_in_scope = block.inside_function and f"{owner}.".startswith(f"{block.owner}.")
+        return 0 if block.owner and not is_in_scope else _CERTAIN
     return 110 if block.owner == owner else _CERTAIN
 
 
-def _foreign_certainty(user: Source, block: Block, use: Use, reach: int, namesakes: int) -> int:
+def _belongs_to_unnamed(definition: Definition, name: str) -> bool:
+    """Whether it is a method with no class that we can name: one of a class expression, or `Job.prototype.run = …`."""
+    return (definition.is_function and definition.text[:1].isspace()) or f".{name} = " in definition.text
+
+
+def _foreign_certainty(user: Source, found: Definition, use: Use, reach: int, namesakes: int) -> int:
     """A bare name is no method where methods need an object, and an object's member is no top-level function."""
     assert user.language
-    names, imports = user.language.names, imports_of(user)
+    names, imports, block = user.language.names, imports_of(user), found.block
     if block.owner and not use.qualifier:
         is_field = block.role == "statement" and use.name[:1].islower() and use.name not in imports.by_word
         is_strangers = reach < _NEAR and not is_compound(use.name)  # as a test's `allow` is not some class's method
         if names.methods_need_receiver or is_field or is_strangers:
             return 0
     is_member = use.qualifier not in ("", ANYWHERE) and use.qualifier not in imports.by_word
-    if not block.owner and is_member and names.needs_import:
-        return 0
-    if not block.owner and block.role == "function" and use.qualifier == "?":
+    is_top_level = not block.owner and not _belongs_to_unnamed(found, use.name)
+    if is_top_level and ((is_member and names.needs_import) or (block.role == "function" and use.qualifier == "?")):
         return 0
     owner = block.owner.rpartition(".")[2]
     if owner and resembles(use.qualifier, owner):
