@@ -311,6 +311,10 @@ def test_a_method_is_found_by_its_receivers_type(repo, model, case):
             "app/app.go": 'package app\n\nimport "x/unix"\n\nfunc run() int {\n\treturn unix.X_OK + EDIT\n}\n',
         },
         {
+            "disks.c": "enum { COL_NAME, COL_SIZE };\nint width(int column) {\n    return column == COL_NAME ? NAMESAKE : 0;\n}\n",
+            "users.c": "enum { COL_NAME, COL_UID };\nint first(void) {\n    return COL_NAME + EDIT;\n}\n",
+        },
+        {
             "src/rows.rs": "pub struct Rows;\nimpl Rows {\n    pub fn with_capacity(n: u32) {\n        NAMESAKE;\n    }\n}\n",
             "src/app.rs": "use crate::SmallVec;\nfn load() {\n    SmallVec::with_capacity(EDIT);\n}\n",
         },
@@ -328,6 +332,7 @@ def test_a_method_is_found_by_its_receivers_type(repo, model, case):
         "vendored macro",
         "another class's method",
         "vendored constant",
+        "another enum's case",
         "another type's constructor",
         "caller of another get",
     ],
@@ -449,6 +454,19 @@ RELATIONS = {
     },
     "a function that is defined far away in the same long function": {
         "worker.js": f"function serve() {{\n  function finishTask(task) {{\n    NEEDED;\n  }}\n{FILLER * 2}  finishTask(EDIT);\n}}\n",
+    },
+    "a table of handlers that a header declares by their type": {
+        "include/commands.h": "typedef int command(int n);\ncommand set_font;\n",
+        "table.c": '#include "commands.h"\nstruct row rows[] = {{NEEDED, set_font}};\n',
+        "commands/font.c": '#include "commands.h"\nint set_font(int n) {\n    return EDIT;\n}\n',
+    },
+    "a call in a chain that breaks after the dot": {
+        "ui/view.go": "package ui\n\nfunc show(c Common) {\n\tc.Git().Loader.\n\t\tLoadStash(NEEDED)\n}\n",
+        "git/loader.go": "package git\n\nfunc (l *Loader) LoadStash(n int) int {\n\treturn EDIT\n}\n",
+    },
+    "a call through a module that is only declared": {
+        "src/main.rs": "mod migrate;\nfn main() {\n    migrate::run(NEEDED);\n}\n",
+        "src/migrate.rs": "pub fn run(n: u32) {\n    EDIT;\n}\n",
     },
     "the uses of a name that is now imported from elsewhere": {
         "app.py": "from EDIT import quote\n\ndef link(text):\n    return quote(text) + NEEDED\n",

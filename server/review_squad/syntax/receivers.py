@@ -17,6 +17,8 @@ _MAX_LINES_TRIED = 12  # of those that mention a name
 _MAX_LINE_CHARS = 300
 _WORD = re.compile(r"\w*")
 _ASSIGNED = re.compile(r"\b(?P<name>\w++)(?:, \w++)* *+:?= *+(?P<value>[^=>].*)")
+# Go breaks a chain after the dot. A comment's full stop is no such dot.
+_BROKEN_CHAIN = re.compile(r"(\n[ \t]*+\w[^\n/#\"]*+(?<=[\w)]\.))\n[ \t]*+")
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 # A string in either quotes, or a comment after code.
 _PROSE = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<![\w&<])'(?:[^'\\]|\\.)*+'(?!\w)|/\*.*?\*/|(?<=[;{},]) ++// .*|  # .*""")
@@ -46,7 +48,7 @@ Receiver = tuple[Step, ...]  # empty before a bare name
 
 def receiver_before(names: Names, text: str, offset: int) -> Receiver:
     """The chain of names whose member starts at `offset`."""
-    backwards = text[max(0, offset - _MAX_RECEIVER_CHARS) : offset][::-1].lstrip("#")
+    backwards = _BROKEN_CHAIN.sub(r"\1", text[max(0, offset - _MAX_RECEIVER_CHARS) : offset])[::-1].lstrip("#")
     any_operator = _operator_backwards(names)
     steps: list[Step] = []
     while operator := any_operator.match(backwards):

@@ -237,11 +237,14 @@ class Symbols:
     def _means(self, reference: Reference, source: Source, owner: str) -> bool:
         user = reference.source
         if found := self.resolve(reference):
-            return any(each.source.path == source.path and each.block.owner == owner for each in found)
+            homes = [each for each in found if each.block.owner == owner]
+            return any(each.source.path == source.path or _announces(each, source, reference.name) for each in homes)
         if reference.receiver and (kind := self.types.of(user, reference.block, reference.receiver)):
             return any(each.name == owner.rpartition(".")[2] for each in self.types.ancestry(kind))
         if reference.name in outline_of(source).definitions:
-            return bool(owner and reference.receiver) and is_test_of(user.path, source)
+            assert source.language
+            is_rare = _is_telling(reference.name) and len(self.files.defining(source.language, reference.name)) <= 2
+            return bool(owner and reference.receiver) and (is_rare or is_test_of(user.path, source))
         # Its definition was deleted.
         return user.path == source.path or reach_of(user, source.path, reference.use, 1) >= _NEAR
 
@@ -368,6 +371,13 @@ def _declares(source: Source, first: int, last: int, name: str) -> bool:
     if declared_type(names, text, name):
         return True
     return names.assignment_declares and any(True for _ in assigned_values(names, text, name))
+
+
+def _announces(declaration: Definition, source: Source, name: str) -> bool:
+    """Whether this is only a prototype of the function `name` in `source`, as in a header."""
+    is_function = any(Definition(source, each).is_function for each in outline_of(source).definitions.get(name, []))
+    is_bare = declaration.block.role == "statement" and "=" not in declaration.text and not declaration.is_type
+    return is_function and is_bare and is_compound(name)
 
 
 def _blocks_named(source: Source, name: str, use: Use) -> list[Block]:

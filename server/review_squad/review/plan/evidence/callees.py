@@ -48,6 +48,8 @@ def used_definitions(resolver: Resolver) -> Iterator[Candidate]:
                 yield from _type_or_constant(resolver, each, reference, factor)
             elif not reference.called and factor == IN_BOTH_VERSIONS and not is_thin(each):  # as in a table of handlers
                 yield of_definition(each, weight * ONLY_NAMED)
+            elif is_borrowed(each.source.path) and len(found) > 1:  # one for each platform, and we cannot tell which
+                continue
             elif _is_commonplace(resolver, each, reference):
                 yield of_definition(each, weight * COMMONPLACE)
             else:

@@ -209,9 +209,11 @@ def _mentions_of_case(resolver: Resolver, case: Reference) -> list[Reference]:
     if len(paths) > _RARE_FILES:
         return []
     mentions = [each for source in files.read(paths) for each in mentions_in(source, case.name)]
-    listing = [each for each in mentions if _is_in_enum(each)]
-    uses = (each for each in mentions if each not in listing and each.use.qualifier in (enum, "Self"))
-    return resolver.distinct(uses) if listing else []
+    homes = {each.source.path for each in mentions if _is_in_enum(each)}
+    if resolver.unit.path in homes:  # another file that lists such a case means its own
+        mentions = [each for each in mentions if each.source.path not in homes - {resolver.unit.path}]
+    uses = (each for each in mentions if not _is_in_enum(each) and each.use.qualifier in (enum, "Self"))
+    return resolver.distinct(uses) if homes else []
 
 
 def _is_in_enum(mention: Reference) -> bool:
