@@ -12,7 +12,7 @@ from contextlib import suppress
 _CHUNK_BYTES = 1 << 16
 
 
-class _Reader(asyncio.StreamReader):
+class _InputReader(asyncio.StreamReader):
     async def readexactly(self, n: int) -> bytes:
         await asyncio.sleep(0)  # so that a request's task has begun before the next message is handled
         return await super().readexactly(n)
@@ -20,7 +20,7 @@ class _Reader(asyncio.StreamReader):
 
 def reader_of(descriptor: int) -> asyncio.StreamReader:
     """Call it on the loop that will read. It uses a thread, as asyncio cannot watch every kind of stdin."""
-    loop, reader = asyncio.get_running_loop(), _Reader()
+    loop, reader = asyncio.get_running_loop(), _InputReader()
 
     def pass_on() -> None:
         with suppress(OSError):

@@ -25,7 +25,7 @@ _TAG_CHARS = 30  # around a file's lines, besides its path
 _GAP_CHARS = 8  # an excerpt's blank lines and `@@`
 
 PathAndLine = tuple[str, int]
-Section = dict[Source, list[int]]  # lines of context, in the order in which they are shown
+ContextLines = dict[Source, list[int]]  # lines of context, in the order in which they are shown
 
 
 @dataclass(eq=False)
@@ -64,7 +64,7 @@ def render_background(batch: Sequence[UnitWithEvidence], dismissals: Sequence[Fi
     )
 
 
-def context_sections(batch: Sequence[UnitWithEvidence]) -> tuple[Section, Section]:
+def context_sections(batch: Sequence[UnitWithEvidence]) -> tuple[ContextLines, ContextLines]:
     """The evidence from other files, and that from the units' own files, which an edit may renumber."""
     changed = {item.unit.path for item in batch}
     shown = _row_lines(batch) | {(path, line) for path, lines in _evidence_inside(batch).items() for line in lines}
@@ -73,7 +73,7 @@ def context_sections(batch: Sequence[UnitWithEvidence]) -> tuple[Section, Sectio
     return _section(elsewhere, shown), _section(own, shown)
 
 
-def render_context(section: Section) -> str:
+def render_context(section: ContextLines) -> str:
     return prompts.render("review/context", context=_by_quoted_path(section))
 
 
@@ -155,14 +155,14 @@ def context_of(excerpts: Iterable[Excerpt], shown: set[PathAndLine]) -> Mapping[
     return _by_quoted_path(_section(excerpts, shown))
 
 
-def _section(excerpts: Iterable[Excerpt], shown: set[PathAndLine]) -> Section:
+def _section(excerpts: Iterable[Excerpt], shown: set[PathAndLine]) -> ContextLines:
     lines: dict[Source, set[int]] = defaultdict(set)
     for excerpt in excerpts:
         lines[excerpt.source] |= {line for line in excerpt.lines if (excerpt.source.path, line) not in shown}
     return {source: sorted(numbers) for source, numbers in lines.items() if numbers}
 
 
-def _by_quoted_path(section: Section) -> dict[str, str]:
+def _by_quoted_path(section: ContextLines) -> dict[str, str]:
     return {quoted(source.path): hunks(context_rows(source, lines), source) for source, lines in section.items()}
 
 

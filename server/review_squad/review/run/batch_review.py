@@ -24,7 +24,7 @@ from review_squad.review.reply import ReportedFinding, Submission
 from review_squad.review.reviewers import Reviewer
 from review_squad.review.run.cache import CachedClaim, UnitReview
 from review_squad.review.run.collector import FindingCollector
-from review_squad.review.run.lookups import Call, Lookups
+from review_squad.review.run.lookups import Lookup, Lookups
 
 MAX_FINDINGS = 2000  # in one reply
 
@@ -60,7 +60,7 @@ class BatchReview:
         self._used: Counter[tuple[str, str]] = Counter()
 
     async def run(
-        self, models: Models, task: Task[Submission], start: HeadStart, shown_calls: Sequence[Call] = ()
+        self, models: Models, task: Task[Submission], start: HeadStart, shown_calls: Sequence[Lookup] = ()
     ) -> dict[UnitWithEvidence, UnitReview]:
         """Returns the review of each unit. If the model fails, what it had found by then stays stored.
 

@@ -12,7 +12,7 @@ from itertools import accumulate, takewhile
 
 from review_squad.domain.text import CHARS_PER_TOKEN, digest
 from review_squad.repo.snapshot import Snapshot
-from review_squad.review.plan.batches import PathAndLine, Section, render_context
+from review_squad.review.plan.batches import ContextLines, PathAndLine, render_context
 from review_squad.store.repository import Store
 
 CACHE_SECONDS = 300  # the shortest time for which providers keep a prefix
@@ -26,7 +26,7 @@ class Context:
     """The start of a request: the intent and the rules as `head`, and then the evidence."""
 
     head: str
-    sections: tuple[Section, ...]
+    sections: tuple[ContextLines, ...]
     evidence_cutoff: float  # it shows the evidence of at least this worth
     repeats: int = 0  # how many requests have repeated its start
 
@@ -62,7 +62,7 @@ NO_CONTEXT = Context("", ({},), 0)
 
 
 @dataclass(frozen=True)
-class _Record:
+class _SentContext:
     sections: tuple[dict[str, list[int]], ...]  # line numbers by path
     digests: tuple[str, ...]  # of each part's text
     evidence_cutoff: float
@@ -76,13 +76,13 @@ class CachedContexts:
 
     def __init__(self, store: Store, snapshot: Snapshot) -> None:
         self._store, self._snapshot = store, snapshot
-        self._table = store.table("cached-context", _Record)
+        self._table = store.table("cached-context", _SentContext)
         self._began = time.time()
 
     def remember(self, paths: Iterable[str], context: Context, readers: Sequence[str]) -> None:
         sections = tuple({source.path: lines for source, lines in each.items()} for each in context.sections)
         digests = tuple(map(digest, context.parts))
-        record = _Record(sections, digests, context.evidence_cutoff, context.repeats, tuple(readers), time.time())
+        record = _SentContext(sections, digests, context.evidence_cutoff, context.repeats, tuple(readers), time.time())
         with self._store.transaction():
             for path in paths:
                 self._table.put(digest(path), record)
@@ -98,7 +98,7 @@ class CachedContexts:
         same = list(takewhile(lambda at: digest(now.parts[at]) == record.digests[at], range(len(sections))))
         return replace(now, sections=sections[: len(same)]) if same else None
 
-    def _section(self, lines: dict[str, list[int]]) -> Section:
+    def _section(self, lines: dict[str, list[int]]) -> ContextLines:
         return {source: numbers for path, numbers in lines.items() if (source := self._snapshot.get(path))}
 
 

@@ -32,7 +32,7 @@ from review_squad.review.run.cache import Assignment
 from review_squad.review.run.cached_context import NO_CONTEXT, CachedContexts, Context, is_cheaper
 from review_squad.review.run.change_map import MAX_MAP_CHARS, ChangeMap
 from review_squad.review.run.collector import FindingCollector
-from review_squad.review.run.lookups import MAX_LOOKUP_CHARS, Call, Lookups
+from review_squad.review.run.lookups import MAX_LOOKUP_CHARS, Lookup, Lookups
 from review_squad.review.run.packing import pack
 from review_squad.review.run.relevance import is_test_code, with_nothing_to_read
 from review_squad.review.tools import reading_tools
@@ -74,7 +74,7 @@ class SharedPart:
     text: str
     context: Context = NO_CONTEXT  # what it starts with
     tests: str = ""  # the nearest tests, which follow it for the reviewer of tests alone
-    tool_calls: tuple[Call, ...] = ()  # those of earlier reviews, whose results it shows
+    tool_calls: tuple[Lookup, ...] = ()  # those of earlier reviews, whose results it shows
 
 
 class PromptBuilder:
