@@ -8,8 +8,10 @@ from dataclasses import replace
 import pytest
 
 from review_squad.models.client import Models
+from review_squad.service.setup.spending import spending
 from review_squad.settings.keys import save_key
 from support.model import Reply, ScriptedModel
+from support.repo import configure
 from support.tasks import APIS, DONE, LOOK, NOTES, in_order, settings, task
 
 
@@ -163,3 +165,18 @@ Models(load().settings).context_tokens("ollama/any")
 print(*{"pydantic_ai", "openai", "genai_prices", "httpx2", "keyring", "psutil", "jinja2"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@pytest.mark.real_start
+@pytest.mark.parametrize("api", APIS)
+def test_loading_an_sdk_sends_nothing_and_costs_nothing(model, api):
+    configure(model, providers={"gateway": {"api": api, "base_url": model.url}})
+    script = """
+import sys
+from review_squad.models.client import Models
+from review_squad.settings.load import load
+Models(load().settings).load_sdks(["gateway/big"]).result()
+assert "review_squad.models.rehearsal" in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert not model.requests and not spending().history

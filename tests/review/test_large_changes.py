@@ -105,39 +105,78 @@ async def test_a_review_that_is_stopped_names_the_files_that_it_had_not_parsed(r
     assert {each.state for each in run.review.reviewers} == {"cancelled"}
 
 
+def declined(repo):
+    """Runs a review whose price is refused. Returns the prices that were asked about, and the result."""
+    prices = []
+
+    async def decline(question, _):
+        prices.append(float(question.rpartition("$")[2].rstrip(".")))
+        return False
+
+    return prices, asyncio.run(service.review(Workspace.at(repo.root), REQUEST, decline).run())
+
+
 def test_its_whole_price_is_asked_about_before_anything_is_sent(repo, model):
     last_files_only = {"model": "gateway/costly", "paths": ["part_1*"]}  # the first batches have no known price
     configure(model, prices={"gateway/costly": {"input": 100, "output": 100}}, reviewers={"security": last_files_only})
-    questions = []
-
-    async def decline(question, _):
-        questions.append(question)
-        return False
-
     exact = asyncio.run(service.preview(Workspace.at(repo.root), REQUEST)).usd
-    result = asyncio.run(service.review(Workspace.at(repo.root), REQUEST, decline).run())
 
-    [question] = questions
-    assert 0.9 * exact < float(question.rpartition("$")[2].rstrip(".")) < 1.1 * exact
+    [price], result = declined(repo)
+
+    assert 0.9 * exact < price < 1.1 * exact
     assert not model.requests and len([each for each in result.skipped if each.unread]) == FILES
 
 
-def test_after_an_edit_only_what_is_not_cached_is_priced_unless_the_rules_have_changed(repo, model):
+def test_lines_that_only_change_places_count_for_the_price(repo, model):
+    def write(first, second):
+        for n in range(FILES):
+            steps = (f"def run_{k}():\n    {first}()\n    {second}()\n    print('{'dull ' * 250}')\n" for k in range(3))
+            repo.write(f"steps_{n}.py", "\n\n".join(steps))
+
+    configure(model, prices={"gateway/big": {"input": 2.5, "output": 2.5}})
+    write("lock", "read")
+    repo.git("add", "steps_*")
+    repo.git("commit", "-m", "Add steps")
+    write("read", "lock")
+
+    prices, _ = declined(repo)
+
+    assert len(prices) == 1 and not model.requests
+
+
+def test_after_an_edit_only_what_is_not_cached_is_priced(repo, model):
     configure(model, prices={"gateway/big": {"input": 20, "output": 20}})
     repo.review("--only", "correctness,security")
-    questions = []
-
-    async def decline(question, _):
-        questions.append(question)
-        return False
-
     repo.edit("part_110.py", "return str", "return repr")
-    assert not asyncio.run(service.review(Workspace.at(repo.root), REQUEST, decline).run()).incomplete
 
+    prices, result = declined(repo)
+
+    assert not prices and not result.incomplete
+
+
+@pytest.mark.parametrize("path", ["REVIEW.md", "base.py"])
+def test_an_edit_that_makes_the_other_reviews_lapse_is_asked_about_before_anything_is_sent(repo, model, path):
+    configure(model, prices={"gateway/big": {"input": 10, "output": 10}})
+    repo.review("--only", "correctness,security")
     before = len(model.requests)
-    repo.write("REVIEW.md", "Never print.\n")
-    asyncio.run(service.review(Workspace.at(repo.root), REQUEST, decline).run())
-    assert len(questions) == 1 and len(model.requests) == before
+    repo.write(path, repo.read("base.py").replace("evidence", "changed"))
+    repo.git("add", path)
+    repo.git("commit", "-m", "Change what the reviews rest on")
+
+    prices, _ = declined(repo)
+
+    assert len(prices) == 1 and len(model.requests) == before
+
+
+def test_an_unplaced_finding_stays_cached_when_its_batch_is_packed_differently(repo, model):
+    unplaced = brains.finding("part_080.py", "no such text")
+    model.brain = lambda request: brains.review(*[unplaced] * ("part_080.py" in files_of(request)))
+    repo.review("--only", "correctness")
+    before = len(model.requests)
+    repo.edit("part_130.py", "return str", "return repr")
+
+    assert len(repo.review("--only", "correctness").json["unplaced"]) == 1
+    assert [files_of(each) for each in model.requests[before:]] == [{"part_130.py"}]
 
 
 async def test_equal_reviews_at_once_are_planned_once(repo, model):

@@ -26,11 +26,7 @@ from review_squad.review.fingerprints import Fingerprints
 from review_squad.review.intent import intent_of, remember_intent
 from review_squad.review.plan.batches import UnitWithEvidence
 from review_squad.review.plan.coverage import edited_rules_notice, uncovered_files
-from review_squad.review.plan.planning import (
-    SYNTAX_ERROR,
-    ReviewPlan,
-    with_evidence,
-)
+from review_squad.review.plan.planning import SYNTAX_ERROR, ReviewPlan, with_evidence
 from review_squad.review.plan.rules.selection import cut_notice
 from review_squad.review.plan.second_process.control import second_process_for
 from review_squad.review.plan.units.unit import Unit, unit_around
@@ -211,7 +207,9 @@ class Pipeline:
             focused=bool(request.focus),
         )
         variant = digest(request.focus, settings.language, *sorted(settings.deny_tools))
-        self._cache = ReviewCache(self._store, fingerprints, variant, settings.model, collector.known)
+        self._cache = ReviewCache(
+            self._store, fingerprints, variant, settings.model, collector.known, self._plan.has_units
+        )
         self._prompts = PromptBuilder(
             models,
             self.symbols,

@@ -1,6 +1,6 @@
 """Turns a scope into the units that are to be read, and names what is not. No model is involved."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from review_squad.domain.request import ReviewRequest
@@ -41,6 +41,14 @@ class ReviewPlan:
     def units_in(self, file: FileChange) -> list[Unit]:
         """Those that reviewers are to read, whether or not the file has been added. The first call parses it."""
         return self._cut_file(file).units
+
+    def has_units(self, keys: Iterable[str]) -> bool:
+        """Whether the change has a unit for each of these keys. It parses files until they are all found."""
+        missing = set(keys)
+        for file in sorted(self.files, key=lambda each: each.new.path not in self._cut):
+            if missing:
+                missing -= {unit.key for unit in self.units_in(file)}
+        return not missing
 
     def add(self, section: Sequence[FileChange]) -> None:
         paths = [file.new.path for file in section]

@@ -53,12 +53,14 @@ class ReviewCache:
         variant: str,
         default_route: str | None,
         known: Callable[[str], Sequence[Finding]],
+        in_change: Callable[[Iterable[str]], bool],
     ) -> None:
         """`variant` is whatever else shapes every answer of this review, such as its focus and language.
 
         `known` gives the earlier findings in a file, which reviewers are told of.
+        `in_change` says whether the change has all the units with these keys.
         """
-        self._known = known
+        self._known, self._in_change = known, in_change
         self._store, self._fingerprints = store, fingerprints
         self._variant, self._default_route = variant, default_route
         # A worktree keeps its own reviews, so that another's cannot take their place, and lends a copy to the others.
@@ -87,7 +89,9 @@ class ReviewCache:
         placed = {}
         for assignment, key in keys.items():
             review = stored.get(key)
-            if not review or review.route not in (None, self._default_route) or not units.issuperset(review.batch):
+            if not review or review.route not in (None, self._default_route):
+                continue
+            if not units.issuperset(review.batch) and not self._in_change(review.batch):
                 continue
             if review.left_out and not assignment[1].may_be_left_out:
                 continue

@@ -1,6 +1,6 @@
 """Remembers which files of a large change were read in full, so that the next review can start with the others.
 
-This only orders and prices the work. Whether a unit has to be read is for `ReviewCache` alone to say.
+This only orders the work. Whether a unit has to be read is for `ReviewCache` alone to say.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

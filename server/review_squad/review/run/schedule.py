@@ -127,16 +127,14 @@ class Schedule:
         self._read_files.remember(self._sketched.keys() - self._read_before - set(unread))
 
     def _price(self) -> float | None:
-        """A file that was read before counts as cached, until its turn shows otherwise."""
-        waiting = [each for each in self._waiting if not self._was_read(each)]
+        """What has not been looked up in the cache counts in full, as an edit elsewhere may have made it lapse."""
         uncut: Counter[tuple[Reviewer, ...]] = Counter()
         for file in self.uncut_files:
-            path = file.new.path
-            if path not in self._read_before:
-                readers, size = self._readers(file), self._measured.get(path, self._sketched[path])
-                idle = with_nothing_to_read(readers, [(path, self._rules.get(path, ()))])
-                uncut[tuple(each for each in readers if each not in idle)] += size
-        return self._forecast.price(self._parts, self._partly_cached, waiting, uncut)
+            path, readers = file.new.path, self._readers(file)
+            guess = self._sketched[path] or len(file.new.data)  # a sketch does not see lines that only moved
+            idle = with_nothing_to_read(readers, [(path, self._rules.get(path, ()))])
+            uncut[tuple(each for each in readers if each not in idle)] += self._measured.get(path, guess)
+        return self._forecast.price(self._parts, self._partly_cached, list(self._waiting), uncut)
 
     def _was_read(self, batch: Batch) -> bool:
         return all(item.unit.path in self._read_before for item in batch.items)
