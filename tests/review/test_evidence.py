@@ -468,6 +468,24 @@ RELATIONS = {
         "src/main.rs": "mod migrate;\nfn main() {\n    migrate::run(NEEDED);\n}\n",
         "src/migrate.rs": "pub fn run(n: u32) {\n    EDIT;\n}\n",
     },
+    "a method of a small object literal": {
+        "ui.js": "function make() {\n  return {\n    readSetting(name) {\n      return NEEDED;\n    },\n  };\n}\nfunction start(ui) {\n  ui.readSetting(EDIT);\n}\n",
+    },
+    "a method of a large object literal": {
+        "ui.js": f"const UI = {{\n  readSetting(name) {{\n    return NEEDED;\n  }},\n  other() {{\n{FILLER}  }},\n  start() {{\n    UI.readSetting(EDIT);\n  }},\n}};\n",
+    },
+    "a method behind a library's pointer": {
+        "src/window.rs": "pub struct Window;\nimpl Window {\n    pub fn adjust_size(&self, n: u32) {\n        NEEDED;\n    }\n}\n",
+        "src/app.rs": "use crate::window::Window;\nuse pool::Handle;\nfn resize(window: Handle) {\n    window.adjust_size(EDIT);\n}\n",
+    },
+    "the caller in the tenth file": {
+        **{f"use_{n}.py": "from price import net_price\n\ndef cart():\n    return net_price(1)\n" for n in range(9)},
+        "use_9.py": "from price import net_price\n\ndef cart():\n    return net_price(NEEDED)\n",
+        "price.py": "def net_price(n):\n    return EDIT\n",
+    },
+    "a plain word between quotes in the same file": {
+        "modes.py": "def run(job):\n    return job['quick'] and NEEDED\n\ndef defaults():\n    return {'quick': EDIT}\n",
+    },
     "the uses of a name that is now imported from elsewhere": {
         "app.py": "from EDIT import quote\n\ndef link(text):\n    return quote(text) + NEEDED\n",
     },

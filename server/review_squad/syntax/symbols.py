@@ -35,16 +35,19 @@ from review_squad.syntax.receivers import (
 )
 from review_squad.syntax.shape import Use
 from review_squad.syntax.types import Type, Types
-from review_squad.syntax.words import FileFinder, is_borrowed
+from review_squad.syntax.words import FileFinder, is_borrowed, is_own_code
 
 FILES_PER_NAME = 6  # how many of the files that use a name are parsed
 MENTIONS_PER_FILE = 60
 _FILES_PER_METHOD = 4  # how many are parsed for its implementations
 _CERTAIN = 100
+_IMPORTED = 70
 _NEAR = 25  # the least reach of a file that is imported, or in the same folder
 _MAX_PROSE_LINE_CHARS = 400
 _SCANS_BEFORE_INDEX = 300
 _WORD = re.compile(r"\w+")
+_BEFORE_FUNCTION_NAME = re.compile(r"(?!.*\b(?:if|for|while|switch|match)\b)[\w\s*&]*")
+_AFTER_FUNCTION_NAME = re.compile(r"(?:: *(?:async )?(?:function ?)?)?\([^()]*\)[^;(){}]{0,80}\{")
 # What collections, strings and streams are called with in most languages.
 _LIBRARY_MEMBERS = frozenset(
     """add all any append apply at bind call catch clear clone close concat contains copy count decode delete each
@@ -53,7 +56,8 @@ _LIBRARY_MEMBERS = frozenset(
     replace resolve reverse search send set shift size slice sort split start string strip test then trim update values
     wait write addeventlistener appendchild asbytes asmut asref asslice asstr containskey endswith foreach
     getattribute getkey getordefault getvalue hashcode indexof intoiter isempty isnone issome pushback pushstr
-    removeeventlistener setattribute startswith tolowercase toowned tostring touppercase unwrapor""".split()  # noqa: SIM905 (a list would take a line for each)
+    lastindex removeeventlistener setattribute startswith toa tof toh toi tos tosym
+    tolowercase toowned tostring touppercase unwrapor""".split()  # noqa: SIM905 (a list would take a line for each)
 )
 
 
@@ -111,20 +115,37 @@ class Symbols:
             kind = None if source.language.names.methods_need_receiver else self.types.enclosing(source, block)
         if kind and (members := self.types.members(kind, reference.name)):
             return _fullest(members)
-        if kind and reference.receiver and not (kind.source and reference.called and _is_telling(reference.name)):
+        if not kind or not reference.receiver:
+            return self._by_name(source, block.owner, reference.use)
+        if not reference.called or not _is_telling(reference.name):
             return []
-        return self._by_name(source, block.owner, reference.use)
+        # A library's type may only wrap ours, as a weak pointer does.
+        found = self._by_name(source, block.owner, reference.use)
+        return [each for each in found if kind.source or each.certainty >= _IMPORTED]
 
     def named(self, language: Language, name: str) -> list[Definition]:
         """Every definition of `name`, for a reader who will choose among them."""
         sources = self.files.read(self.files.defining(language, name)[:30])
         return [Definition(each, block) for each in sources for block in outline_of(each).definitions.get(name, [])]
 
-    def references(self, source: Source, owner: str, name: str, *, tests: bool) -> list[Reference]:
+    def references(
+        self, source: Source, owner: str, name: str, *, tests: bool, files: int = FILES_PER_NAME
+    ) -> list[Reference]:
         """The uses, in tests or in other code, of the `name` which `source` defines or used to define."""
-        return self._references(source, owner, name, tests)
+        return self._references(source, owner, name, tests, files)
 
-    def likely_users(self, source: Source, owner: str, name: str, *, tests: bool) -> list[Source]:
+    def unlisted_definitions(self, call: Reference) -> list[Reference]:
+        """The heads of the few functions of this name that no outline lists, such as an object literal's methods."""
+        language = call.source.language
+        paths = self.files.defining(language, call.name) if language and _is_telling(call.name) else []
+        paths = [call.source.path] if call.source.path in paths else [each for each in paths if is_own_code(each)]
+        sources = self.files.read(paths if len(paths) <= 2 else [])
+        unlisted = (each for each in sources if call.name not in outline_of(each).definitions)
+        return [each for source in unlisted for each in mentions_in(source, call.name) if _heads_function(each)][:2]
+
+    def likely_users(
+        self, source: Source, owner: str, name: str, *, tests: bool, files: int = FILES_PER_NAME
+    ) -> list[Source]:
         """A few files that mention `name`: `source`, then those that name its module or class, then the nearest."""
         assert source.language
         paths = [path for path in self.files.mentioning(source.language, name) if is_test(path) == tests]
@@ -137,7 +158,7 @@ class Symbols:
             hinted = sum(path in each for each in hints)
             return path != source.path, not is_test_of(path, source), -hinted, -shared_folders(path, source.path)
 
-        return self.files.read(sorted(paths, key=distance)[:FILES_PER_NAME])
+        return self.files.read(sorted(paths, key=distance)[:files])
 
     def sharing_field(self, field: Reference, most_files: int) -> list[Reference]:
         """The mentions of the field, global or constant that `field` names. Empty if it names something else.
@@ -230,8 +251,8 @@ class Symbols:
             return self.types.of(reference.source, reference.block, reference.receiver)
         return self.types.enclosing(reference.source, reference.block)
 
-    def _find_references(self, source: Source, owner: str, name: str, tests: bool) -> list[Reference]:
-        users = self.likely_users(source, owner, name, tests=tests)
+    def _find_references(self, source: Source, owner: str, name: str, tests: bool, files: int) -> list[Reference]:
+        users = self.likely_users(source, owner, name, tests=tests, files=files)
         return [each for user in users for each in mentions_in(user, name) if self._means(each, source, owner)]
 
     def _means(self, reference: Reference, source: Source, owner: str) -> bool:
@@ -373,6 +394,12 @@ def _declares(source: Source, first: int, last: int, name: str) -> bool:
     return names.assignment_declares and any(True for _ in assigned_values(names, text, name))
 
 
+def _heads_function(mention: Reference) -> bool:
+    """Whether only words stand before the name on its line, and parameters and a brace after it."""
+    before, _, after = mention.source.lines(mention.line, mention.line + 3).partition(mention.name)
+    return bool(_BEFORE_FUNCTION_NAME.fullmatch(before) and _AFTER_FUNCTION_NAME.match(after))
+
+
 def _announces(declaration: Definition, source: Source, name: str) -> bool:
     """Whether this is only a prototype of the function `name` in `source`, as in a header."""
     is_function = any(Definition(source, each).is_function for each in outline_of(source).definitions.get(name, []))
@@ -462,7 +489,8 @@ def _local_certainty(source: Source, block: Block, owner: str, use: Use) -> int:
     if use.qualifier == ANYWHERE:
         return _CERTAIN + (block.owner == owner)
     if use.qualifier:
-        if use.qualifier in imports_of(source).by_word or not block.owner:
+        is_member = block.owner or _belongs_to_unnamed(Definition(source, block), use.name)
+        if use.qualifier in imports_of(source).by_word or not is_member:
             return 0
         if resembles(use.qualifier, block.owner):
             return _CERTAIN

@@ -34,7 +34,7 @@ class FileFinder:
 
     def _own_code_mentioning(self, language: Language, name: str) -> list[str]:
         """Without tests and mocks, and without vendored or generated files."""
-        return [path for path in self.mentioning(language, name) if _is_own_code(path)]
+        return [path for path in self.mentioning(language, name) if is_own_code(path)]
 
     def _defining(self, language: Language, name: str) -> list[str]:
         return list(filter(self._is_searchable, self._vocabulary(language).defining(name)))
@@ -51,5 +51,5 @@ def is_borrowed(path: str) -> bool:
 
 
 @lru_cache(maxsize=65_536)
-def _is_own_code(path: str) -> bool:
+def is_own_code(path: str) -> bool:
     return not (is_test(path) or is_borrowed(path) or _STAND_IN.search(path))

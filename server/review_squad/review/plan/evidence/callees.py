@@ -8,6 +8,7 @@ from review_squad.review.plan.evidence.candidates import (
     COMMONPLACE,
     CONSTANT,
     IN_BOTH_VERSIONS,
+    IN_OWN_FILE,
     ONLY_NAMED,
     OTHER_CALLER,
     OVERRIDE_OF_CALLEE,
@@ -15,6 +16,7 @@ from review_squad.review.plan.evidence.candidates import (
     SHARES_DATA,
     SHORT_BUDGET,
     THROUGH_WRAPPER,
+    TIED_LINE,
     TYPE,
     WIDER,
     Candidate,
@@ -23,7 +25,7 @@ from review_squad.review.plan.evidence.candidates import (
     of_function,
     of_use,
 )
-from review_squad.review.plan.evidence.excerpts import definition_excerpt
+from review_squad.review.plan.evidence.excerpts import DEFINITION_BUDGET, definition_excerpt
 from review_squad.review.plan.evidence.resolver import MAX_NAMES, Resolver, is_thin
 from review_squad.review.plan.evidence.unit_names import name_parts, references_in
 from review_squad.review.plan.evidence.users import readers_of_stored
@@ -40,6 +42,9 @@ def used_definitions(resolver: Resolver) -> Iterator[Candidate]:
     callees = 0
     for reference, factor in resolver.uses:
         found = resolver.resolve(reference) if CALLEE * factor >= resolver.least else []
+        if not found and reference.called and factor >= max(SHARES_DATA, resolver.least):
+            heads = resolver.distinct(resolver.symbols.unlisted_definitions(reference))
+            yield from (of_use(each, CALLEE * factor, DEFINITION_BUDGET, on_data_path=True) for each in heads)
         if not reference.called:  # a class that is only named, and not its constructor
             found = [each for each in found if each.is_type] or found
         for each in found:
@@ -55,7 +60,7 @@ def used_definitions(resolver: Resolver) -> Iterator[Candidate]:
             else:
                 on_data_path = reference.called and factor >= SHARES_DATA
                 yield from of_function(each, weight, on_data_path=on_data_path)
-                if callees < _MAX_FOLLOWED:
+                if callees < _MAX_FOLLOWED and factor >= TIED_LINE:
                     yield from _beyond_callee(resolver, each, weight, on_data_path=on_data_path)
                 if factor >= IN_BOTH_VERSIONS and each.block.owner:
                     yield from _implementations(resolver, each, reference.name, weight * OVERRIDE_OF_CALLEE)
@@ -108,15 +113,16 @@ def _beyond_callee(
     statements = definition_excerpt(callee).statements
     references = references_in(callee.source, statements)
     references = [each for each in references if each.receiver or each.name not in callee.block.names]
-    references.sort(key=lambda each: not _is_delegate(callee, each))
+    references.sort(key=lambda each: (not _is_delegate(callee, each), not each.called))
     used: dict[Definition, bool] = {}  # and whether the callee wraps it
     for reference in references[:MAX_NAMES]:
         is_wrapped = thin or _is_delegate(callee, reference)
-        if is_wrapped or weight * SECOND_HOP >= resolver.least:
+        if is_wrapped or weight * SECOND_HOP * IN_OWN_FILE >= resolver.least:
             found = (each for each in resolver.resolve_in_project(reference) if not each.is_type and each != callee)
             used |= {each: is_wrapped for each in found if each not in used}
     for index, (each, is_wrapped) in enumerate(used.items()):
-        further = weight * (THROUGH_WRAPPER if is_wrapped else SECOND_HOP) * fading(index, 4)
+        second_hop = SECOND_HOP * (IN_OWN_FILE if each.source is resolver.source and each.is_function else 1)
+        further = weight * (THROUGH_WRAPPER if is_wrapped else second_hop) * fading(index, 4)
         is_followed = is_wrapped and index < 2 and each.is_function
         carries_data = on_data_path and is_followed and index == 0
         yield of_definition(each, further, on_data_path=carries_data)

@@ -26,7 +26,7 @@ from review_squad.syntax.shape import Statement
 from review_squad.syntax.symbols import FILES_PER_NAME, MENTIONS_PER_FILE, Symbols, mentions_in, offsets_in
 
 CORE_WORTH = 0.45  # a finding and a second opinion rest on the excerpts of this worth or more
-LEAST_WORTH = 0.1  # less is not worth its tokens, however much room there is
+LEAST_WORTH = 0.08  # less is not worth its tokens, however much room there is
 MAX_TESTS = 2
 _RELEVANCE = (0.55, 0.7, 0.85, 1.0)  # of a loose relation, by how many names its code shares with the change
 _HALF_WORTH_SIZE = 7000  # an excerpt has half its weight as its worth once this much ranks above it

@@ -37,6 +37,7 @@ def related_code(resolver: Resolver) -> Iterator[Candidate]:
         (candidates.REPEAT, lookalikes.repeats),
         (candidates.NAMESAKE, lookalikes.namesakes),
         (candidates.OTHER_CALLER, callees.other_callers),
+        (candidates.FURTHER_CALLER, users.further_callers),
     )
     for weight, find in relations:
         if weight >= resolver.least:

@@ -6,7 +6,13 @@ from functools import cached_property
 from itertools import chain, zip_longest
 
 from review_squad.repo.source import Source
-from review_squad.review.plan.evidence.candidates import IN_BOTH_VERSIONS, SHARES_DATA, TIED_LINE, UNCHANGED_LINE
+from review_squad.review.plan.evidence.candidates import (
+    IN_BOTH_VERSIONS,
+    SHARES_DATA,
+    TIED_LINE,
+    UNCHANGED_CALL,
+    UNCHANGED_LINE,
+)
 from review_squad.review.plan.evidence.unit_names import (
     edited_code,
     own_symbols,
@@ -21,7 +27,7 @@ from review_squad.syntax.outline import shape_of
 from review_squad.syntax.symbols import Reference, Symbols, is_local
 from review_squad.syntax.words import is_borrowed
 
-MAX_NAMES = 24  # of those on changed lines, and of those on the others
+MAX_NAMES = 24  # that one relation follows
 _WRAPPER_SIZE = 220
 
 
@@ -50,10 +56,11 @@ class Resolver:
         for reference, factor in self._unchanged_uses():
             factors.setdefault(_identity(reference), (reference, factor))
         uses = [pair for pair in factors.values() if pair[0].receiver or pair[0].name not in own]
-        uses = [pair for pair in uses if not is_local(pair[0])]
+        uses = [pair for pair in uses if len(pair[0].name) > 1 and not is_local(pair[0])]
         changed = [pair for pair in uses if pair[1] >= IN_BOTH_VERSIONS]
         changed.sort(key=lambda pair: (-pair[1], not pair[0].called))
-        return [*changed[: 2 * MAX_NAMES], *[pair for pair in uses if pair[1] < IN_BOTH_VERSIONS][:MAX_NAMES]]
+        unchanged = [pair for pair in uses if pair[1] < IN_BOTH_VERSIONS]
+        return [*changed[: 2 * MAX_NAMES], *unchanged[: 2 * MAX_NAMES]]
 
     @cached_property
     def bases(self) -> list[tuple[Definition, str]]:
@@ -101,9 +108,11 @@ class Resolver:
         for reference in references_in(self.source, sharing_data(unit, tied)):
             if reference.called:
                 yield reference, SHARES_DATA
-        for statements, factor in ((tied, TIED_LINE), (others, UNCHANGED_LINE)):
-            if self.least <= factor:
-                yield from ((reference, factor) for reference in references_in(self.source, statements))
+        if self.least <= TIED_LINE:
+            yield from ((reference, TIED_LINE) for reference in references_in(self.source, tied))
+        if self.least <= UNCHANGED_CALL:
+            for reference in sorted(references_in(self.source, others), key=lambda each: not each.called):
+                yield reference, UNCHANGED_CALL if reference.called else UNCHANGED_LINE
 
 
 def function_of(reference: Reference) -> Definition:

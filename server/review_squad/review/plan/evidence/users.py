@@ -1,7 +1,7 @@
 """Finds the code that depends on a unit: its callers, and the other users of its fields, enum cases and keys."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, zip_longest
 
@@ -12,6 +12,7 @@ from review_squad.review.plan.evidence.candidates import (
     CALLER,
     ENUM_CASE_USER,
     FIELD_USER,
+    FURTHER_CALLER,
     IMPORT_USER,
     IN_BOTH_VERSIONS,
     NEAR_CALL,
@@ -78,6 +79,16 @@ def callers(resolver: Resolver) -> Iterator[Candidate]:
             yield Candidate(weight * NEAR_CALL, partial(reference_excerpt, caller, REFERENCE_BUDGET, _AROUND_CALL))
             yield Candidate(weight * WIDER, partial(reference_excerpt, caller, DEFINITION_BUDGET, _WIDER_AROUND_CALL))
             yield from _beyond_caller(resolver, caller, weight * BEYOND_CALLER)
+
+
+def further_callers(resolver: Resolver) -> Iterator[Candidate]:
+    """Those that `callers` has no place for, or that stand in more distant files. One of many may be the odd one."""
+    for owner, name in own_symbols(resolver.unit)[:1]:
+        found = resolver.symbols.references(resolver.source, owner, name, tests=False, files=_RARE_FILES)
+        calls = resolver.distinct(each for each in found if each.called)
+        nearest = set(resolver.users(resolver.source, owner, name)[:_MAX_USERS])
+        for index, each in enumerate([each for each in calls if each not in nearest][: 2 * _MAX_USERS]):
+            yield of_use(each, FURTHER_CALLER * fading(index, 12), SHORT_BUDGET, on_data_path=True)
 
 
 def field_users(resolver: Resolver) -> Iterator[Candidate]:
@@ -159,14 +170,13 @@ def rare_word_users(resolver: Resolver) -> Iterator[Candidate]:
     if unit.file:
         texts += [unit.file.old.lines(each.line, each.end_line) for each in removed]
     used = {use.name for each in (*unit.changed, *unit.removed) for use in each.uses}
-    words = [word for word in dict.fromkeys(_LITERAL_NAME.findall(" ".join(texts))) if is_compound(word)]
-    words = sorted((word for word in words if word not in used), key=lambda word: word in now and word in before)
+    words = [word for word in dict.fromkeys(_LITERAL_NAME.findall(" ".join(texts))) if len(word) > 3]
+    words = [word for word in words if word not in used]
+    words.sort(key=lambda word: (not is_compound(word), word in now and word in before))
     for word in [] if is_test(unit.path) else words[:_MAX_KEYS]:
-        paths = resolver.symbols.files.own_code_mentioning(resolver.language, word)
-        if len(paths) <= _RARE_FILES:
-            factor = IN_BOTH_VERSIONS if word in now and word in before else 1
-            for index, each in enumerate(resolver.distinct(_nearest_mentions(resolver, word, paths))[:_MAX_USERS]):
-                yield of_use(each, RARE_WORD * factor * fading(index, 6))
+        factor = IN_BOTH_VERSIONS if word in now and word in before else 1
+        for index, each in enumerate(resolver.distinct(_mentions_of_word(resolver, word))[:_MAX_USERS]):
+            yield of_use(each, RARE_WORD * factor * fading(index, 6))
 
 
 def _beyond_caller(resolver: Resolver, caller: Reference, weight: float) -> Iterator[Candidate]:
@@ -222,11 +232,15 @@ def _is_in_enum(mention: Reference) -> bool:
     return not holder.is_function and "enum" in words_of(Definition(mention.source, header).text)
 
 
-def _nearest_mentions(resolver: Resolver, word: str, paths: Iterable[str]) -> Iterator[Reference]:
-    nearest = sorted(paths, key=lambda path: -shared_folders(path, resolver.unit.path))
-    return (
-        each for source in resolver.symbols.files.read(nearest[:FILES_PER_NAME]) for each in mentions_in(source, word)
-    )
+def _mentions_of_word(resolver: Resolver, word: str) -> list[Reference]:
+    """A plain or a common word means the same only in the same file, and between quotes."""
+    source, files = resolver.source, resolver.symbols.files
+    paths = files.own_code_mentioning(resolver.language, word) if is_compound(word) else []
+    if not paths or len(paths) > _RARE_FILES:
+        quoted = re.compile(rf"""["'`]{word}["'`]""")
+        return [each for each in mentions_in(source, word) if quoted.search(source.line(each.line))]
+    nearest = sorted(paths, key=lambda path: -shared_folders(path, source.path))[:FILES_PER_NAME]
+    return [each for other in files.read(nearest) for each in mentions_in(other, word)]
 
 
 def _makes_instance(reference: Reference) -> bool:
