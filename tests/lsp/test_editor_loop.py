@@ -1,6 +1,7 @@
 """The editor's loop waits for nothing, and the server ends with its editor."""
 
 import asyncio
+import io
 import json
 import os
 import sqlite3
@@ -50,6 +51,15 @@ def send(stream, method, params=None, **more):
     body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
     stream.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
     stream.flush()
+
+
+@pytest.mark.real_start
+def test_the_server_reads_past_a_long_line_that_is_no_header():
+    messages = io.BytesIO()
+    messages.write(b"x" * 200_000 + b"\r\n")
+    send(messages, "initialize", {"processId": None, "capabilities": {}}, id=1)
+    served = subprocess.run([*COMMAND, "serve"], input=messages.getvalue(), capture_output=True, timeout=60, check=True)
+    assert b'"capabilities"' in served.stdout
 
 
 @pytest.mark.parametrize("ending", ["stdin closed", "exit", "editor killed"])

@@ -23,8 +23,8 @@ class Claim:
 
 
 def repeated(finding: Finding, reviewer: str, route: str) -> Claim:
-    """The claim that an earlier finding holds as it stands."""
-    severity = capped(reviewer, finding.kind, finding.reported_severity)
+    """The claim that an earlier finding holds as it stands, with the severity that reviewers are shown."""
+    severity = capped(reviewer, finding.kind, finding.severity)
     words = finding.title, finding.why, finding.kind, finding.replacement
     return Claim(reviewer, finding.place, severity, *words, same_as=finding.id, route=route)
 

@@ -6,6 +6,7 @@ switch waits its turn for the interpreter, and a hover has dozens of them.
 
 import asyncio
 import os
+import sys
 import threading
 from contextlib import suppress
 
@@ -20,7 +21,8 @@ class _InputReader(asyncio.StreamReader):
 
 def reader_of(descriptor: int) -> asyncio.StreamReader:
     """Call it on the loop that will read. It uses a thread, as asyncio cannot watch every kind of stdin."""
-    loop, reader = asyncio.get_running_loop(), _InputReader()
+    loop = asyncio.get_running_loop()
+    reader = _InputReader(limit=sys.maxsize)  # or a long line that is no header would end the server
 
     def pass_on() -> None:
         with suppress(OSError):

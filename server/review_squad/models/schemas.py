@@ -9,6 +9,7 @@ Schema = dict[str, Any]
 
 SHORT_ITEMS = 3
 SHORT_CHARS = 160
+SHORT_IDS = 30
 
 
 @lru_cache(maxsize=256)
@@ -42,12 +43,16 @@ def lean_schema(arguments: type[BaseModel]) -> Schema:
 def short_schema(schema: Schema) -> Schema:
     """Limits a schema's lists and strings, for a model that wrote until it was cut off.
 
-    Optional fields are dropped, as a replacement that is cut short would do harm.
+    Optional fields are dropped, as a replacement that is cut short would do harm. A list of ids is kept, as a reviewer
+    that could not name a finding would resolve it.
     """
     if "properties" in schema:
-        fields = {
-            name: short_schema(schema["properties"][name]) for name in schema.get("required") or schema["properties"]
-        }
+        fields = {}
+        for name, each in schema["properties"].items():
+            if name in (schema.get("required") or schema["properties"]):
+                fields[name] = short_schema(each)
+            elif each.get("items") == {"type": "string"}:
+                fields[name] = short_schema(each) | {"maxItems": SHORT_IDS}
         return schema | {"properties": fields, "additionalProperties": False}
     if schema.get("type") == "array":
         most = max(schema.get("minItems", 0), min(schema.get("maxItems", SHORT_ITEMS), SHORT_ITEMS))

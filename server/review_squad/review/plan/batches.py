@@ -106,10 +106,10 @@ def render_tests(batch: Sequence[UnitWithEvidence]) -> str:
     return prompts.render("review/tests", context=context, found=found, absent=absent) if context or listed else ""
 
 
-def evidence_cutoff(batch: Sequence[UnitWithEvidence], chars: int, shown: Iterable[PathAndLine] = ()) -> float:
-    """The least worth down to which the batch's evidence fits in `chars`. Lines in `shown` take no room."""
+def evidence_cutoff(batch: Sequence[UnitWithEvidence], chars: int) -> float:
+    """The least worth down to which the batch's evidence fits in `chars`."""
     ranked = sorted((each for item in batch for each in item.evidence.excerpts), key=lambda each: -each.worth)
-    count = len(list(_that_fit(ranked, _row_lines(batch).union(shown), chars)))
+    count = len(list(_that_fit(ranked, _row_lines(batch), chars)))
     if count == len(ranked):
         return 0
     refused = ranked[count].worth

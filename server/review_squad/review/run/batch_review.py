@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from review_squad import prompts
 from review_squad.domain.claim import Claim, repeated
-from review_squad.domain.finding import CHECKS, Finding, Place
+from review_squad.domain.finding import Place
 from review_squad.domain.result import Unplaced
 from review_squad.findings.anchors import Anchor, anchors_for, in_deleted_file
 from review_squad.models.client import Models
@@ -25,6 +25,7 @@ from review_squad.review.reviewers import Reviewer
 from review_squad.review.run.cache import CachedClaim, UnitReview
 from review_squad.review.run.collector import FindingCollector
 from review_squad.review.run.lookups import Lookup, Lookups
+from review_squad.review.run.still_open import StillOpen
 
 MAX_FINDINGS = 2000  # in one reply
 
@@ -49,6 +50,7 @@ class BatchReview:
         self._collector, self._fingerprints, self._lookups = collector, fingerprints, lookups
         self._batch, self._reviewer, self._general = batch, reviewer, general
         self._units = [item.unit for item in batch]
+        self._still_open = StillOpen(collector, reviewer.key, {unit.path for unit in self._units})
         self._claims: dict[ClaimKey, Claim] = {}
         self._early: dict[ClaimKey, Claim] = {}  # shown already, while their reasoning streams in
         self._held: list[Claim] = []  # they may repeat a known finding, which only the whole reply can tell
@@ -76,7 +78,7 @@ class BatchReview:
         try:
             outcome = await models.run(watched)
             self._take_all(outcome.result)
-            self._take_named(outcome.result)
+            self._take_named()
             for claim in self._early.values():
                 self._collector.retract(claim)
         finally:
@@ -114,11 +116,8 @@ class BatchReview:
         self._take_all(submission)
         nowhere = {each.title for each in self._still_unplaced() if not each.deleted}
         lost = [each for each in submission.findings if clean_title(each.title or each.why) in nowhere]
-        if lost:
-            return prompts.render("review/unplaced", findings=lost[:20])
-        named = self._named(submission)
-        unworded = [each.id for each in named if not each.why or each.language != self._collector.language]
-        return prompts.render("review/write_out", ids=unworded) if unworded else None
+        objections = [prompts.render("review/unplaced", findings=lost[:20])] if lost else []
+        return "\n".join([*objections, *self._still_open.objections(self._claims.values())]) or None
 
     def _start_attempt(self) -> None:
         self._taken, self._used = 0, Counter()
@@ -127,17 +126,11 @@ class BatchReview:
         self._start_attempt()
         for reported in submission.findings[:MAX_FINDINGS]:
             self._take(reported)
+        self._still_open.add(submission.still_open or ())
 
-    def _named(self, submission: Submission) -> list[Finding]:
-        """The open findings that the reply only names by their ids, the reviewer's own first."""
-        written_out = {each.same_as for each in submission.findings}
-        known = (self._collector.known_by_id(each) for each in submission.still_open or () if each not in written_out)
-        named = [each for each in known if each and each.state == "open" and each.reviewer != CHECKS]
-        return sorted(named, key=lambda each: each.reviewer != self._reviewer.key)
-
-    def _take_named(self, submission: Submission) -> None:
+    def _take_named(self) -> None:
         """Takes each named finding as if the reviewer had written it out again."""
-        for finding in self._named(submission):
+        for finding in self._still_open.findings(self._claims.values()):
             place, is_own = finding.place, finding.reviewer == self._reviewer.key
             if not is_own and any(place.overlaps(taken) for taken, _ in self._claims):
                 continue

@@ -12,7 +12,7 @@ from itertools import accumulate, takewhile
 
 from review_squad.domain.text import CHARS_PER_TOKEN, digest
 from review_squad.repo.snapshot import Snapshot
-from review_squad.review.plan.batches import ContextLines, PathAndLine, render_context
+from review_squad.review.plan.batches import ContextLines, render_context
 from review_squad.store.repository import Store
 
 CACHE_SECONDS = 300  # the shortest time for which providers keep a prefix
@@ -27,7 +27,7 @@ class Context:
 
     head: str
     sections: tuple[ContextLines, ...]
-    evidence_cutoff: float  # it shows the evidence of at least this worth
+    evidence_cutoff: float = 0  # it shows the evidence of at least this worth
     repeats: int = 0  # how many requests have repeated its start
 
     @cached_property
@@ -45,27 +45,23 @@ class Context:
         """Where each part that has any text ends, once they are joined by line breaks."""
         return tuple(end - 1 for end in accumulate(len(part) + 1 for part in self.parts if part))
 
-    @property
-    def lines(self) -> set[PathAndLine]:
-        return {(source.path, line) for each in self.sections for source, lines in each.items() for line in lines}
-
     def extended(self, new: "Context") -> "Context":
         """Adds the lines of `new` that it does not show yet."""
-        shown, added = self.lines, []
+        shown = {(source.path, line) for each in self.sections for source, lines in each.items() for line in lines}
+        added = []
         for section in new.sections:
             unseen = {source: [n for n in lines if (source.path, n) not in shown] for source, lines in section.items()}
             added.append({source: lines for source, lines in unseen.items() if lines})
         return Context(self.head, (*self.sections, *filter(None, added)), new.evidence_cutoff, self.repeats + 1)
 
 
-NO_CONTEXT = Context("", ({},), 0)
+NO_CONTEXT = Context("", ({},))
 
 
 @dataclass(frozen=True)
 class _SentContext:
     sections: tuple[dict[str, list[int]], ...]  # line numbers by path
     digests: tuple[str, ...]  # of each part's text
-    evidence_cutoff: float
     repeats: int
     readers: tuple[str, ...]  # their identities
     at: float
@@ -82,7 +78,7 @@ class CachedContexts:
     def remember(self, paths: Iterable[str], context: Context, readers: Sequence[str]) -> None:
         sections = tuple({source.path: lines for source, lines in each.items()} for each in context.sections)
         digests = tuple(map(digest, context.parts))
-        record = _SentContext(sections, digests, context.evidence_cutoff, context.repeats, tuple(readers), time.time())
+        record = _SentContext(sections, digests, context.repeats, tuple(readers), time.time())
         with self._store.transaction():
             for path in paths:
                 self._table.put(digest(path), record)
@@ -94,7 +90,7 @@ class CachedContexts:
         if not record or not 0 < self._began - record.at < CACHE_SECONDS or not set(readers) <= set(record.readers):
             return None
         sections = tuple(map(self._section, record.sections[:_MAX_SECTIONS]))
-        now = Context(head, sections, record.evidence_cutoff, record.repeats)
+        now = Context(head, sections, repeats=record.repeats)
         same = list(takewhile(lambda at: digest(now.parts[at]) == record.digests[at], range(len(sections))))
         return replace(now, sections=sections[: len(same)]) if same else None
 

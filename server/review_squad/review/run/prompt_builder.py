@@ -120,7 +120,7 @@ class PromptBuilder:
         """Writes the part of the request that is the same for all reviewers: the intent, the batch and the map.
 
         Evidence fills the room that the rest leaves, down to the worth `least`. The request starts with `cached`, if
-        that costs less, and then shows at least the evidence that `cached` was sent with.
+        that costs less, and still shows all that evidence.
         """
         overview = self.overview(batch)
         own = len(self.batch_alone([replace(item, evidence=Evidence()) for item in batch]))
@@ -130,9 +130,7 @@ class PromptBuilder:
         room = min(room, most)
         context = self._context(batch, max(least, evidence_cutoff(batch, room)))
         if cached:
-            cutoff = evidence_cutoff(batch, max(room - cached.chars + len(cached.head), 0), cached.lines)
-            cutoff = max(context.evidence_cutoff, min(cutoff, cached.evidence_cutoff))
-            extended = cached.extended(self._context(batch, cutoff))
+            extended = cached.extended(context)
             if extended.chars <= most and is_cheaper(extended, cached, context, len(reviewers)):
                 context = extended
         fitted = _above(batch, context.evidence_cutoff)

@@ -172,7 +172,8 @@ class Squad:
         try:
             return await review.run(self._models, self._prompts.task(shared, reviewer), start, shared.tool_calls)
         except ModelError as error:
-            if error.trouble != "overflow" or len(batch) > 1 or not (batch[0].evidence.excerpts or batch[0].rules):
+            can_be_cut = batch[0].evidence.excerpts or batch[0].rules or shared.tool_calls or shared.context.repeats
+            if error.trouble != "overflow" or len(batch) > 1 or not can_be_cut:
                 raise
         bare = self._prompts.batch_alone([replace(batch[0], evidence=Evidence(), rules=())])
         by_unit = await review.run(self._models, self._prompts.task(SharedPart(bare), reviewer), start)

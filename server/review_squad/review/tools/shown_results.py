@@ -1,12 +1,16 @@
 """Writes out the results of tool calls for a model that did not make them."""
 
+import json
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from review_squad import prompts
 
-_NUMBERED_LINE = re.compile(r"(\d+)(?:[:-] ?| [ +])(.*)")
+# As a batch or a tool writes them.
+_NUMBERED_LINE = re.compile(r"(?P<number>\d+)(?:[:-]?$|[:-] | (?P<sign>[ +]))(?P<code>.*)")
+_FILE_HEADING = re.compile(r'<(?:change|context) path="(.*?)"[ >].*|(?!--$|@@)(\S.*?):?')
 
 
 class CallWithOutput(NamedTuple):
@@ -15,23 +19,35 @@ class CallWithOutput(NamedTuple):
     output: str
 
 
+class _SourceLine(NamedTuple):
+    path: str
+    number: str
+    code: str
+    is_added: bool
+
+
 def render_tool_results(results: Iterable[CallWithOutput], shown: str) -> Iterator[str]:
-    """Writes out tool calls with their output, less the numbered lines that `shown` or an earlier result has."""
-    seen = {_numbered(line) for line in shown.split("\n")}
+    """Writes out tool calls with their output, less the lines of each file that `shown` or an earlier result has."""
+    seen = _known_from(_parsed(shown))
     for name, arguments, output in results:
-        lines = output.split("\n")
-        new = [line for line in lines if not _numbered(line) or _numbered(line) not in seen]
-        seen.update(map(_numbered, lines))
-        if not all(map(_is_blank, new)):
-            yield prompts.render("tools/result", name=name, arguments=arguments, output="\n".join(new))
+        lines = list(_parsed(output, posixpath.normpath(json.loads(arguments).get("path") or "")))
+        new = [(text, line) for text, line in lines if line not in seen]
+        seen |= _known_from(lines)
+        if any(line.code if line else text for text, line in new):
+            yield prompts.render("tools/result", name=name, arguments=arguments, output="\n".join(t for t, _ in new))
 
 
-def _numbered(line: str) -> tuple[str, str] | None:
-    """The number and code of a line of source, as a batch or a tool writes it."""
-    found = _NUMBERED_LINE.fullmatch(line)
-    return (found[1], found[2].strip()) if found else None
+def _parsed(text: str, path: str = "") -> Iterator[tuple[str, _SourceLine | None]]:
+    """Yields each line, and the line of source that it shows. `path` holds until a heading names another file."""
+    for line in text.split("\n"):
+        if found := _NUMBERED_LINE.fullmatch(line):
+            yield line, _SourceLine(path, found["number"], found["code"].rstrip(), found["sign"] == "+")
+            continue
+        if heading := _FILE_HEADING.fullmatch(line):
+            path = heading[1] or heading[2]
+        yield line, None
 
 
-def _is_blank(line: str) -> bool:
-    numbered = _numbered(line)
-    return not (numbered[1] if numbered else line)
+def _known_from(lines: Iterable[tuple[str, _SourceLine | None]]) -> set[_SourceLine]:
+    """An added line also tells what that line says, but a plain one does not tell that it was added."""
+    return {each for _, line in lines if line for each in (line, line._replace(is_added=False))}
