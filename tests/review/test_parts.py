@@ -134,4 +134,4 @@ def test_an_edit_leaves_the_evidence_in_the_providers_cache(repo, model):
     repo.review("--only", "correctness")
     cold, edit = model.requests
     assert "helper is at step 030" in edit.text
-    assert edit.fresh < 400 < cold.fresh
+    assert edit.fresh < cold.fresh / 5
