@@ -13,6 +13,7 @@ class ReviewRequest:
     skip: tuple[str, ...] = ()
     focus: str = ""
     fresh: bool = False  # ignore cached reviews
+    repeatable: bool = False  # take no context or lookups from earlier reviews, as a journal replays its requests
     automatic: bool = False  # a save asked, not a person
     checks_only: bool = False  # ask no model, even if one is set
     evidence: bool = True  # off only to measure what it is worth

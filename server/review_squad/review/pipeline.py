@@ -219,6 +219,7 @@ class Pipeline:
             focus=request.focus,
             intent=self._intent,
             baseline=baseline,
+            repeatable=request.repeatable,
         )
         self._reconciler = Reconciler(
             collector, fingerprints, self.reviewers, enabled_keys(settings), sees_changes=request.scope.kind != "path"

@@ -91,10 +91,11 @@ class PromptBuilder:
         focus: str,
         intent: str,
         baseline: Baseline | None,
+        repeatable: bool,
     ) -> None:
         self._settings, self._models, self._collector = models.settings, models, collector
         self._reviewers, self._map, self._intent = reviewers, change_map, intent
-        self._focus = masked(focus)
+        self._focus, self._repeatable = masked(focus), repeatable
         self._tools = reading_tools(symbols, models.settings.deny_tools, baseline)
         self._contexts = CachedContexts(collector.store, symbols.snapshot)
         self.lookups = Lookups(collector.store, self._tools)
@@ -139,6 +140,8 @@ class PromptBuilder:
 
     async def shared_after_earlier_reviews(self, batch: Batch, least: float = 0) -> SharedPart:
         """Like `shared`, with the context that the provider still has, and with what reviewers have looked up."""
+        if self._repeatable:
+            return self.shared(batch.items, batch.readers, least)
         readers = [each.identity for each in batch.readers]
         cached = await asyncio.to_thread(self._contexts.recall, batch.paths, self._head(batch.items), readers)
         shared = self.shared(batch.items, batch.readers, least, cached)

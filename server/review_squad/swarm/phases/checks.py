@@ -75,7 +75,9 @@ async def review(run: MissionRun, commit: str, worktree: Path) -> Json:
     models = MissionModels(run, "review", f"reviewers/{commit}", several=True)
     store = Store(run.folder)  # not the user's store, whose findings are about the user's code
     try:
-        request = ReviewRequest(Scope("commit", whole), intent=run.spec.brief, intent_chars=_BRIEF_CHARS)
+        request = ReviewRequest(
+            Scope("commit", whole), intent=run.spec.brief, intent_chars=_BRIEF_CHARS, repeatable=True
+        )
         reviewed = await Pipeline(snapshot, store, run.settings, models, request, Listener()).run()
     except SquadError as error:
         return {"review": "partial", "review_errors": [str(error)]}
